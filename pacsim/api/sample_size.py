@@ -29,11 +29,13 @@ from pacsim.quantities.quantity import Bound, Series
 from pacsim.spec.numbers import shown
 from pacsim.study.bootstrap import redrawn, spread, without_notes
 from pacsim.study.budget import effort_for
-from pacsim.study.crossing import COARSE_SIZES, Answer, Target, by_coarse_search, by_computing, by_sampling, from_bound
+from pacsim.study.coarse_crossing import COARSE_SIZES, by_coarse_search
+from pacsim.study.crossing import Answer, Target, by_computing, from_bound
 from pacsim.study.execution import Study
 from pacsim.study.plan import Plan, plan
 from pacsim.study.request import Request
 from pacsim.study.rows import bound_role, context
+from pacsim.study.sampled_crossing import by_sampling
 
 _SEARCH_EVALUATIONS = 30  # about how many sizes a bisection looks at
 _HITS_PER_REDRAW = 400  # a redraw moves m far more than sampling does, so few trials will do

@@ -1,16 +1,16 @@
 """How many trials to run: a fixed number, or as many as a precision takes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
+from pacsim.arrays import Bools
 from pacsim.engine.job import Estimates, Job, Payload
 from pacsim.engine.runner import Stage
 
 _FIRST_ROUND = 1024
-_UNATTAINABLE = 1e-9  # a precision
 
 
 @dataclass(frozen=True)
@@ -20,16 +20,11 @@ class Effort:
     alpha: float
     thresholds: tuple[float, ...] = ()  # if given, all that matters of a cell is which side of these logs it lies on
 
-    def suffices(self, estimates: Estimates) -> bool:
+    def is_settled(self, estimates: Estimates) -> Bools:
         is_settled = estimates.half_width <= (self.precision or 0)
         if self.thresholds:
             is_settled |= np.all([(estimates.low > log) | (estimates.high <= log) for log in self.thresholds], 0)
-        return bool(is_settled.all())
-
-    @property
-    def until_settled(self) -> "Effort":
-        """The same, stopping as soon as every cell is known to lie on one side of each threshold."""
-        return replace(self, precision=self.precision or _UNATTAINABLE)
+        return is_settled
 
     @property
     def likely_trials(self) -> int:
@@ -63,6 +58,6 @@ def finish(stage: Stage[Payload], jobs: Sequence[Job[Payload]], effort: Effort) 
                 continue
             alpha = effort.alpha / (1 if job.holds_at_all_counts else len(effort.rounds))
             estimates = job.estimate(tally, trials, alpha)
-            if trials == effort.trials or effort.suffices(estimates):
+            if trials == effort.trials or effort.is_settled(estimates).all():
                 finished[job] = Finished(job, trials, estimates)
     return [finished[job] for job in jobs]

@@ -72,8 +72,9 @@ def cells_name(cells: Cells) -> str:
 
 
 def proportions(hits: Ints, trials: float, alpha: float) -> Estimates:
+    counts, at = np.unique(hits, return_inverse=True)  # beta quantiles are slow, and long grids repeat their counts
     with np.errstate(divide="ignore"):
-        return Estimates(*np.log([hits / trials, *clopper_pearson(hits, trials, alpha)]))
+        return Estimates(*np.log([counts / trials, *clopper_pearson(counts, trials, alpha)])[:, at])
 
 
 def unit_means(moments: Floats, trials: float, alpha: float) -> Floats:

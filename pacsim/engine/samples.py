@@ -1,12 +1,15 @@
 """The samples that every learner sees: one growing sample to a trial."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from pacsim.arrays import Floats, Ints, Words
+from pacsim.arrays import Bools, Floats, Ints, Words
 from pacsim.kernels.draws import Source, fill_draws, fill_keys, fill_side_keys, fill_subsets, fill_units
 from pacsim.problems.setting import Setting
+
+_PREFIX_RATIO = 3  # between the most and the fewest sizes that trials of one group need
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +27,26 @@ class Samples:
         units = np.empty((len(self.keys), count))
         fill_units(self.keys, purpose, first, units)
         return units
+
+    def part(self, trials: Ints | slice, n_sizes: int | None = None) -> "Samples":
+        """Some of the trials, at the first few sizes."""
+        sizes = self.sizes[:n_sizes]
+        draws = self.draws[trials] if n_sizes is None else np.ascontiguousarray(self.draws[trials, : sizes[-1]])
+        return Samples(self.keys[trials], draws, sizes)
+
+    def prefixes(self, n_open: Ints) -> Iterator[tuple[Ints, "Samples"]]:
+        """Trial t is needed only at its first n_open[t] sizes. Yields a few groups of trials that cover those."""
+        left = np.flatnonzero(n_open)
+        while len(left):
+            n_sizes = int(n_open[left].max())
+            is_long = _PREFIX_RATIO * n_open[left] > n_sizes
+            yield left[is_long], self.part(left[is_long], n_sizes)
+            left = left[~is_long]
+
+
+def open_sizes(is_open: Bools) -> Ints:
+    """From [trial, size]: how many sizes it takes to cover each trial's open ones."""
+    return (is_open * np.arange(1, is_open.shape[1] + 1, dtype=np.int32)).max(axis=1)
 
 
 def side_keys(keys: Words, index: int) -> Words:

@@ -8,7 +8,7 @@ import numpy as np
 from pacsim.arrays import Floats, Ints, Words
 from pacsim.kernels.compiler import helper, kernel
 from pacsim.kernels.draws import ONE
-from pacsim.kernels.simd import X64, add_where, load, store
+from pacsim.kernels.simd import X64, add_where, load, load_reals, store, store_reals
 
 _NEGLIGIBLE = 60  # ln of a term's size against the largest
 
@@ -56,11 +56,12 @@ def add_losses(table: Table, kinds: Ints, amounts: Floats, start: int, stop: int
                 sums = add_where(sums, errs[np.uint64(kinds[i])], amounts[i])
             store(totals, 64 * block, sums)
         return
-    own = totals[start:stop]
-    for i in range(len(kinds)):
-        losses, amount = table.reals[kinds[i], start:stop], amounts[i]
-        for h in range(len(own)):
-            own[h] += amount * losses[h]
+    for first in range(start, stop, 64):
+        count, n_columns = stop - first, table.reals.shape[1]
+        reals = load_reals(totals, first, count)
+        for i in range(len(kinds)):
+            reals = reals + load_reals(table.reals, kinds[i] * n_columns + first, count) * float(amounts[i])
+        store_reals(totals, first, count, reals)
 
 
 @helper

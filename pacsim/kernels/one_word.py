@@ -6,7 +6,7 @@ from pacsim.arrays import Ints, Words
 from pacsim.kernels.bits import ALL
 from pacsim.kernels.compiler import helper, kernel
 from pacsim.kernels.draws import GAMMA, ONE, Source, eight_words_at, mix, to_points
-from pacsim.kernels.simd import X8, X64, gather, lanes_equal, load, lowest_bit, store
+from pacsim.kernels.simd import X8, X64, gather, lanes_above, load, lowest_bit, store
 from pacsim.kernels.survivors import STEP
 
 
@@ -15,7 +15,7 @@ def _squeeze(keys: Words, alive: Words, n_live: int) -> int:
     """Drop the trials that have died, and return how many are left."""
     kept = 0
     for first in range(0, n_live, 64):
-        lasting = ~lanes_equal(load(alive, first, X64), 0) & (ALL >> np.uint64(max(0, first + 64 - n_live)))
+        lasting = lanes_above(load(alive, first, X64), 0) & (ALL >> np.uint64(max(0, first + 64 - n_live)))
         while lasting:
             i, to = np.uint64(first + lowest_bit(lasting)), np.uint64(kept)
             keys[to], alive[to] = keys[i], alive[i]

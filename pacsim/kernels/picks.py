@@ -1,4 +1,4 @@
-"""Finding each trial's least-scoring hypothesis at each sample size, 64 hypotheses at a time."""
+"""Finding each trial's least-scoring hypothesis at each sample size, a block of hypotheses at a time."""
 
 from typing import NamedTuple
 
@@ -6,22 +6,27 @@ import numpy as np
 
 from pacsim.arrays import Floats, Ints, Words
 from pacsim.kernels.batch import Blocks
+from pacsim.kernels.bits import ALL
 from pacsim.kernels.compiler import helper, kernel
 from pacsim.kernels.draws import ONE, TIE_BREAKS, side_key, unit, word_at
 from pacsim.kernels.simd import (
-    X8,
-    X64,
-    add_where,
+    Vector,
+    Width,
     any_bit,
     count_bits,
-    lanes_equal,
-    least_lane,
+    lanes_above,
+    least_real,
     load,
+    load_reals,
     lowest_bit,
     store,
 )
 
-_STEP = 8  # draws between looks at whether a block is out
+N_PLANES = 32  # binary digits of a count of mistakes
+_LOW_PLANES = 4  # those that stay in registers
+_FIRST_LOOK = 32  # draws
+_CLOSE_SIZES = 4  # between sizes this close, it pays to know how far ahead the best of a block is
+_FLOOR_ROUNDING = 1e-9  # relative, and wider than any tie
 
 
 class Leaders(NamedTuple):
@@ -45,102 +50,159 @@ def _nth_bit(word: np.uint64, rank: int) -> int:
 
 
 @helper
-def _admit(leaders: Leaders, t: int, j: int, earlier: int, tied: np.uint64, members: Ints, luck: float) -> None:
-    """Let the tied members join `earlier` leaders. Reservoir sampling keeps the pick uniform among all;
-    with negative luck the first leader stays."""
-    count = count_bits(tied)
+def _nth_lane(bits: Vector, rank: int, spare: Words) -> int:
+    store(spare, 0, bits)
+    w = 0
+    while rank >= count_bits(spare[w]):
+        rank, w = rank - count_bits(spare[w]), w + 1
+    return 64 * w + _nth_bit(spare[w], rank)
+
+
+@helper
+def _join(leaders: Leaders, t: int, j: int, earlier: int, count: int, luck: float) -> int:
+    """Let so many join the `earlier` leaders. Returns which of them is the pick; `count` or more if none is.
+
+    Reservoir sampling keeps the pick uniform among all. With negative luck the first leader stays.
+    """
     leaders.ties[t, j] = earlier + count
-    rank = np.int64(luck * (earlier + count)) if luck >= 0 else 64 * earlier
-    if rank < count:
-        leaders.pick[t, j] = members[_nth_bit(tied, rank)]
+    return int(luck * (earlier + count)) if luck >= 0 else count * earlier
+
+
+@helper
+def _count_mistakes(
+    right: Words, draws: Ints, start: int, stop: int, n_planes: int, planes: Words, width: Width
+) -> None:
+    """Plane k holds binary digit k of every member's count, so a few bitwise operations add a draw to all of them."""
+    step, zero = len(width), load(planes, 0, width) & 0
+    ones, twos = load(planes, 0, width), load(planes, step, width)
+    fours, eights = load(planes, 2 * step, width), load(planes, 3 * step, width)
+    for first in range(start, stop, 1 << _LOW_PLANES):
+        overflow = zero  # which can happen only once in so few draws
+        for i in range(np.uint64(first), np.uint64(min(first + (1 << _LOW_PLANES), stop))):
+            draw = np.uint64(draws[i])
+            carry = load(right, (draw >> ONE) * np.uint64(step), width) ^ ((draw & ONE) - ONE)
+            ones, carry = ones ^ carry, ones & carry
+            twos, carry = twos ^ carry, twos & carry
+            fours, carry = fours ^ carry, fours & carry
+            eights, overflow = eights ^ carry, overflow | (eights & carry)
+        for k in range(_LOW_PLANES, n_planes):
+            plane = load(planes, k * step, width)
+            store(planes, k * step, plane ^ overflow)
+            overflow = overflow & plane
+    store(planes, 0, ones)
+    store(planes, step, twos)
+    store(planes, 2 * step, fours)
+    store(planes, 3 * step, eights)
+
+
+@helper
+def _least_count(planes: Words, n_planes: int, among: Vector, width: Width) -> tuple[int, Vector]:
+    """The least count among some members, and those who have it."""
+    least = 0
+    for k in range(n_planes - 1, -1, -1):
+        with_zero = among & (load(planes, k * len(width), width) ^ ALL)
+        digit = int(not any_bit(with_zero))
+        least, among = 2 * least + digit, with_zero | (among & -digit)
+    return least, among
 
 
 @kernel
 def fewest_mistakes(
-    blocks: Blocks, handicap: Ints, draws: Ints, keys: Words, sizes: Ints, at_random: bool, leaders: Leaders
+    blocks: Blocks,
+    draws: Ints,
+    keys: Words,
+    sizes: Ints,
+    n_planes: int,
+    at_random: bool,
+    planes: Words,
+    leaders: Leaders,
+    width: Width,
 ) -> None:
-    """ERM on 0/1 losses, with 64 mistake counters in registers.
-
-    The counters take the type of `handicap`, 64 zeros, and samples must be shorter than half its range.
-    """
-    unbeatable = 1 << (8 * handicap.itemsize - 1)
+    """ERM on 0/1 losses. `n_planes` digits hold the largest size, and `planes` has a row to spare after N_PLANES."""
+    spare, last = planes[N_PLANES], len(sizes) - 1
     for b in range(len(blocks.right)):
-        right, members = blocks.right[b], blocks.members[b]
-        for i in range(64):
-            handicap[i] = 0 if members[i] >= 0 else unbeatable
+        right, members, present = blocks.right[b], blocks.members[b], load(blocks.present, b * len(width), width)
         for t in range(len(keys)):
-            luck = _luck(keys[t], members, at_random)
-            mistakes = load(handicap, 0, X64)
-            at, fewest = 0, 0
+            for k in range(max(n_planes, _LOW_PLANES)):
+                store(planes, k * len(width), present & 0)
+            own, scores, luck = draws[t], leaders.score[t], _luck(keys[t], members, at_random)
+            counted, followed, fewest, tied, n_tied, first_tied, caught_at = 0, 0, 0, present, 0, 0, 0
             for j in range(len(sizes)):
                 # Counts only grow, so a block is not looked at again until the leaders have caught it up.
-                if fewest > leaders.score[t, j]:
-                    if fewest > leaders.score[t, len(sizes) - 1]:
+                if fewest > scores[j]:
+                    if fewest > scores[last]:
                         break
                     continue
-                for i in range(at, sizes[j]):
-                    draw = np.uint64(draws[t, np.uint64(i)])
-                    mistakes = add_where(mistakes, right[draw >> ONE, 0] ^ ((draw & ONE) - ONE), 1)
-                at, fewest = sizes[j], least_lane(mistakes)
-                if fewest <= leaders.score[t, j]:
-                    earlier = leaders.ties[t, j] if fewest == leaders.score[t, j] else 0
-                    leaders.score[t, j] = fewest
-                    _admit(leaders, t, j, earlier, lanes_equal(mistakes, fewest), members, luck)
+                m = sizes[j]
+                if m < caught_at:  # a member that is k ahead cannot be caught within k draws: follow it alone
+                    for draw in own[followed:m]:
+                        is_right = right[draw >> 1, first_tied >> 6] >> np.uint64(first_tied & 63)
+                        fewest += int((is_right ^ np.uint64(draw)) & ONE == 0)
+                else:
+                    while counted < m and fewest <= scores[j]:  # a long stretch is cut, in case the block falls behind
+                        stop = int(min(m, 2 * counted + _FIRST_LOOK + scores[j]))
+                        _count_mistakes(right, own, counted, stop, n_planes, planes, width)
+                        counted, (fewest, tied) = stop, _least_count(planes, n_planes, present, width)
+                    if fewest > scores[j]:
+                        continue
+                    n_tied, first_tied = count_bits(tied), _nth_lane(tied, 0, spare)
+                    if n_tied == 1 and j < last and sizes[j + 1] - m <= _CLOSE_SIZES:
+                        caught_at = m + _least_count(planes, n_planes, present ^ tied, width)[0] - fewest
+                followed = m
+                if fewest <= scores[j]:
+                    rank = _join(leaders, t, j, leaders.ties[t, j] * (fewest == scores[j]), n_tied, luck)
+                    scores[j] = fewest
+                    if rank < n_tied:
+                        leaders.pick[t, j] = members[_nth_lane(tied, rank, spare) if rank else first_tied]
 
 
-@kernel
-def any_survivors(
-    blocks: Blocks, draws: Ints, keys: Words, sizes: Ints, at_random: bool, alive: Words, leaders: Leaders
-) -> None:
-    """ERM where some hypothesis makes no mistake, from blocks of 512 that are left once all have erred."""
-    for b in range(len(blocks.right)):
-        right = blocks.right[b]
-        for t in range(len(keys)):
-            survivors, at, own = load(blocks.present, 8 * b, X8), 0, draws[t]
-            for j in range(len(sizes)):
-                while at < sizes[j] and any_bit(survivors):
-                    for i in range(at, min(at + _STEP, sizes[j])):
-                        survivors = survivors & load(right, 8 * (own[np.uint64(i)] >> 1), X8)
-                    at = min(at + _STEP, sizes[j])
-                if not any_bit(survivors):
-                    break
-                store(alive, 0, survivors)
-                count, earlier = count_bits(survivors), leaders.ties[t, j]
-                rank = (
-                    np.int64(_luck(keys[t], blocks.members[b], at_random) * (earlier + count))
-                    if at_random
-                    else 512 * earlier
-                )
-                leaders.score[t, j], leaders.ties[t, j], w = 0, earlier + count, 0
-                if rank < count:
-                    while rank >= count_bits(alive[w]):
-                        rank, w = rank - count_bits(alive[w]), w + 1
-                    leaders.pick[t, j] = blocks.members[b, 64 * w + _nth_bit(alive[w], rank)]
+@helper
+def _at_most(scores: Vector, n_members: int, limit: float) -> np.uint64:
+    return ~lanes_above(scores, limit) & (ALL >> np.uint64(64 - n_members))
 
 
 @kernel
 def least_scores(
-    scores: Floats, members: Ints, tolerances: Floats, scale: float, keys: Words, at_random: bool, leaders: Leaders
+    scores: Floats,
+    trials: Ints,
+    members: Ints,
+    tolerances: Floats,
+    scale: float,
+    keys: Words,
+    at_random: bool,
+    leaders: Leaders,
 ) -> None:
-    """Offer scores[trial, size, member] of up to 64 members. A size's tolerance is relative to |score| + scale."""
-    n_members = scores.shape[2]
-    for t in range(len(keys)):
+    """Offer scores[i, size, member] of up to 64 members to trials[i]. Tolerances are relative to |score| + scale."""
+    n_sizes, n_members = scores.shape[1:]
+    for i in range(len(trials)):
+        t = trials[i]
         luck = _luck(keys[t], members, at_random)
-        for j in range(scores.shape[1]):
-            row, leading = scores[t, j], leaders.score[t, j]
-            limit, n_close = leading + tolerances[j] * (abs(leading) + scale), 0
-            for i in range(n_members):
-                n_close += row[i] <= limit
-            if not n_close:
+        for j in range(n_sizes):
+            row, leading = load_reals(scores, (i * n_sizes + j) * n_members, n_members), leaders.score[t, j]
+            least = least_real(row, n_members)
+            if least > leading + tolerances[j] * (abs(leading) + scale):
                 continue
-            least = leading
-            for i in range(n_members):
-                least = min(least, row[i])
-            limit, tied = least + tolerances[j] * (abs(least) + scale), np.uint64(0)
-            for i in range(n_members):
-                tied |= np.uint64(row[i] <= limit) << np.uint64(i)
-            leaders.score[t, j] = least
-            _admit(leaders, t, j, leaders.ties[t, j] if leading <= limit else 0, tied, members, luck)
+            least = leaders.score[t, j] = min(least, leading)
+            limit = least + tolerances[j] * (abs(least) + scale)
+            tied = _at_most(row, n_members, limit)
+            rank = _join(leaders, t, j, leaders.ties[t, j] * (leading <= limit), count_bits(tied), luck)
+            if rank < count_bits(tied):
+                leaders.pick[t, j] = members[_nth_bit(tied, rank)]
+
+
+@kernel
+def fill_open_sizes(floors: Floats, first_trial: int, scale: float, leading: Floats, n_open: Ints) -> None:
+    """n_open[window, trial]: how many sizes it takes to cover those at which the window's floor is not behind."""
+    n_sizes, n_windows = floors.shape[1:]
+    for i in range(len(floors)):
+        t, seen = first_trial + i, np.uint64(0)
+        for j in range(n_sizes - 1, -1, -1):
+            limit = leading[t, j] + _FLOOR_ROUNDING * (abs(leading[t, j]) + scale)
+            new = _at_most(load_reals(floors, (i * n_sizes + j) * n_windows, n_windows), n_windows, limit) & ~seen
+            seen |= new
+            while new:
+                n_open[lowest_bit(new), t] = j + 1
+                new &= new - ONE
 
 
 @kernel

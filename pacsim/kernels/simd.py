@@ -1,9 +1,10 @@
-"""Explicit integer vectors for Numba. LLVM maps them to whatever registers the machine has.
+"""Explicit vectors for Numba. LLVM maps them to whatever registers the machine has.
 
 A vector's width is given as a tuple of that length, because a tuple's length is part of its type.
 Indices are flat, and nothing is bounds-checked.
 """
 
+import math
 import operator
 from typing import Any
 
@@ -18,39 +19,54 @@ Width = tuple[int, ...]
 X8: Width = (0,) * 8
 X64: Width = (0,) * 64
 
-_I32, _I64 = ir.IntType(32), ir.IntType(64)
+_I32, _F64 = ir.IntType(32), ir.DoubleType()
 
 
 class Lanes(types.Type):
-    """`count` unsigned integers of `bits` bits."""
+    """`count` unsigned integers of `bits` bits, or as many floats of 64."""
 
-    def __init__(self, bits: int, count: int) -> None:
-        self.bits, self.count = bits, count
-        super().__init__(f"Lanes({bits}x{count})")
+    def __init__(self, bits: int, count: int, is_real: bool = False) -> None:
+        self.bits, self.count, self.is_real = bits, count, is_real
+        super().__init__(f"Lanes({'f' if is_real else 'u'}{bits}x{count})")
+
+    @classmethod
+    def of(cls, array: Any, width: Any) -> "Lanes":
+        return cls(array.dtype.bitwidth, width.count, isinstance(array.dtype, types.Float))
+
+    @property
+    def in_llvm(self) -> Any:
+        return ir.VectorType(_F64, self.count) if self.is_real else _llvm(self.bits, self.count)
 
 
 def _llvm(bits: int, count: int) -> Any:
     return ir.VectorType(ir.IntType(bits), count)
 
 
+_REALS = Lanes(64, 64, is_real=True)
+
+
 @register_model(Lanes)
 class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager: Any, lanes: Lanes) -> None:
-        super().__init__(manager, lanes, _llvm(lanes.bits, lanes.count))
+        super().__init__(manager, lanes, lanes.in_llvm)
 
 
 def _resize(builder: Any, value: Any, bits: int) -> Any:
     is_vector = isinstance(value.type, ir.VectorType)
-    have = (value.type.element if is_vector else value.type).width
+    element = value.type.element if is_vector else value.type
+    if element == _F64:
+        return value
     target = _llvm(bits, value.type.count) if is_vector else ir.IntType(bits)
-    return value if have == bits else (builder.zext if have < bits else builder.trunc)(value, target)
+    return value if element.width == bits else (builder.zext if element.width < bits else builder.trunc)(value, target)
 
 
 def _spread(builder: Any, value: Any, like: Any) -> Any:
     """A scalar copied to every lane of the LLVM type `like`; a vector passes through."""
     if isinstance(value.type, ir.VectorType):
         return value
-    one = builder.insert_element(like(ir.Undefined), _resize(builder, value, like.element.width), _I32(0))
+    if like.element != _F64:
+        value = _resize(builder, value, like.element.width)
+    one = builder.insert_element(like(ir.Undefined), value, _I32(0))
     return builder.shuffle_vector(one, one, _llvm(32, like.count)(None))
 
 
@@ -64,25 +80,43 @@ def _call(builder: Any, name: str, result: Any, *args: Any) -> Any:
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), args)
 
 
-def _reduce(builder: Any, how: str, vector: Any) -> Any:
-    element = vector.type.element
-    name = f"llvm.vector.reduce.{how}.v{vector.type.count}i{element.width}"
-    return _resize(builder, _call(builder, name, element, vector), 64)
+def _pointer(context: Any, builder: Any, array_type: Any, array: Any, index: Any, vector_type: Any) -> Any:
+    return builder.bitcast(_address(context, builder, array_type, array, index), vector_type.as_pointer())
 
 
-def _define_operator(function: Any, instruction: str) -> None:
-    @type_callable(function)
-    def _type(context: Any) -> Any:
-        return lambda a, b: a if isinstance(a, Lanes) and (a == b or isinstance(b, types.Integer)) else None
+def _first_lanes(builder: Any, count: Any, lanes: Lanes) -> Any:
+    numbers = _llvm(32, lanes.count)(list(range(lanes.count)))
+    return builder.icmp_unsigned("<", numbers, _spread(builder, count, numbers.type))
+
+
+def _is_less(builder: Any, lanes: Lanes, a: Any, b: Any) -> Any:
+    return (builder.fcmp_ordered if lanes.is_real else builder.icmp_unsigned)("<", a, b)
+
+
+def _as_word(builder: Any, flags: Any) -> Any:
+    return _resize(builder, builder.bitcast(flags, ir.IntType(flags.type.count)), 64)
+
+
+def _define_operator(function: Any, on_integers: str | None, on_floats: str | None = None) -> None:
+    """Between two vectors, or a vector and a scalar of its kind."""
+
+    def result(a: Any, b: Any) -> Any:
+        if not isinstance(a, Lanes) or not (on_floats if a.is_real else on_integers):
+            return None
+        return a if a == b or isinstance(b, types.Float if a.is_real else types.Integer) else None
+
+    type_callable(function)(lambda context: result)
 
     @lower_builtin(function, Lanes, Lanes)
-    @lower_builtin(function, Lanes, types.Integer)
+    @lower_builtin(function, Lanes, types.Number)
     def _lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return getattr(builder, instruction)(args[0], _spread(builder, args[1], args[0].type))
+        instruction = getattr(builder, str(on_floats if signature.return_type.is_real else on_integers))
+        return instruction(args[0], _spread(builder, args[1], args[0].type))
 
 
-_define_operator(operator.add, "add")
-_define_operator(operator.mul, "mul")
+_define_operator(operator.add, "add", "fadd")
+_define_operator(operator.sub, None, "fsub")
+_define_operator(operator.mul, "mul", "fmul")
 _define_operator(operator.and_, "and_")
 _define_operator(operator.or_, "or_")
 _define_operator(operator.xor, "xor")
@@ -92,11 +126,10 @@ _define_operator(operator.lshift, "shl")
 
 @intrinsic
 def load(typing: Any, array: Any, index: Any, width: Any) -> Any:
-    lanes = Lanes(array.dtype.bitwidth, width.count)
+    lanes = Lanes.of(array, width)
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        address = _address(context, builder, array, args[0], args[1])
-        return builder.load(builder.bitcast(address, _llvm(lanes.bits, lanes.count).as_pointer()), align=1)
+        return builder.load(_pointer(context, builder, array, args[0], args[1], lanes.in_llvm), align=1)
 
     return lanes(array, index, width), generate
 
@@ -107,10 +140,44 @@ def store(typing: Any, array: Any, index: Any, vector: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         value = _resize(builder, args[2], array.dtype.bitwidth)
-        address = _address(context, builder, array, args[0], args[1])
-        builder.store(value, builder.bitcast(address, value.type.as_pointer()), align=1)
+        builder.store(value, _pointer(context, builder, array, args[0], args[1], value.type), align=1)
 
     return types.void(array, index, vector), generate
+
+
+@intrinsic
+def load_reals(typing: Any, array: Any, index: Any, count: Any) -> Any:
+    """Up to 64 floats. The other lanes are 0, and their memory is not touched."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        pointer = _pointer(context, builder, array, args[0], args[1], _REALS.in_llvm)
+        wanted, zeros = _first_lanes(builder, args[2], _REALS), _REALS.in_llvm(None)
+        return _call(builder, "llvm.masked.load.v64f64.p0", _REALS.in_llvm, pointer, _I32(8), wanted, zeros)
+
+    return _REALS(array, index, count), generate
+
+
+@intrinsic
+def store_reals(typing: Any, array: Any, index: Any, count: Any, vector: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        pointer = _pointer(context, builder, array, args[0], args[1], _REALS.in_llvm)
+        wanted = _first_lanes(builder, args[2], _REALS)
+        _call(builder, "llvm.masked.store.v64f64.p0", ir.VoidType(), args[3], pointer, _I32(8), wanted)
+
+    return types.void(array, index, count, vector), generate
+
+
+@intrinsic
+def zero_reals(typing: Any) -> Any:
+    return _REALS(), lambda *_: _REALS.in_llvm(None)
+
+
+@intrinsic
+def square_root(typing: Any, vector: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return _call(builder, f"llvm.sqrt.v{vector.count}f64", args[0].type, args[0])
+
+    return vector(vector), generate
 
 
 @intrinsic
@@ -147,18 +214,17 @@ def lane_numbers(typing: Any, width: Any) -> Any:
 def if_less(typing: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         left, right, yes, no = (_spread(builder, arg, args[0].type) for arg in args)
-        return builder.select(builder.icmp_unsigned("<", left, right), yes, no)
+        return builder.select(_is_less(builder, a, left, right), yes, no)
 
     return a(a, b, then, otherwise), generate
 
 
 @intrinsic
-def lanes_equal(typing: Any, vector: Any, value: Any) -> Any:
-    """A word with bit i set where lane i equals the value."""
+def lanes_above(typing: Any, vector: Any, value: Any) -> Any:
+    """A word with bit i set where lane i is above the value."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        equal = builder.icmp_unsigned("==", args[0], _spread(builder, args[1], args[0].type))
-        return _resize(builder, builder.bitcast(equal, ir.IntType(vector.count)), 64)
+        return _as_word(builder, _is_less(builder, vector, _spread(builder, args[1], args[0].type), args[0]))
 
     return types.uint64(vector, value), generate
 
@@ -166,34 +232,40 @@ def lanes_equal(typing: Any, vector: Any, value: Any) -> Any:
 @intrinsic
 def any_bit(typing: Any, vector: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        nonzero = builder.icmp_unsigned("!=", args[0], args[0].type(None))
-        mask = builder.bitcast(nonzero, ir.IntType(vector.count))
-        return builder.icmp_unsigned("!=", mask, mask.type(0))
+        nonzero = _as_word(builder, builder.icmp_unsigned("!=", args[0], args[0].type(None)))
+        return builder.icmp_unsigned("!=", nonzero, nonzero.type(0))
 
     return types.boolean(vector), generate
 
 
 @intrinsic
 def add_where(typing: Any, counters: Any, word: Any, amount: Any) -> Any:
-    """Add the amount to lane i of 64 counters where the word has bit i. With a float, the lanes hold floats."""
+    """Add the amount to lane i of 64 counters where the word has bit i."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        lanes = args[0].type
-        if isinstance(amount, types.Float):
-            floats = ir.VectorType(ir.DoubleType(), 64)
-            amounts = _spread(builder, builder.bitcast(args[2], _I64), lanes)
-            raised = builder.fadd(builder.bitcast(args[0], floats), builder.bitcast(amounts, floats))
-            raised = builder.bitcast(raised, lanes)
-        else:
-            raised = builder.add(args[0], _spread(builder, args[2], lanes))
+        add = builder.fadd if counters.is_real else builder.add
+        raised = add(args[0], _spread(builder, args[2], args[0].type))
         return builder.select(builder.bitcast(args[1], _llvm(1, 64)), raised, args[0])
 
     return counters(counters, word, amount), generate
 
 
 @intrinsic
-def least_lane(typing: Any, vector: Any) -> Any:
-    return types.int64(vector), lambda context, builder, signature, args: _reduce(builder, "umin", args[0])
+def least_real(typing: Any, vector: Any, count: Any) -> Any:
+    """Of the first `count` lanes, none of which is NaN."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        infinite = _spread(builder, _F64(math.inf), args[0].type)
+        least = builder.select(_first_lanes(builder, args[1], vector), args[0], infinite)
+        while (half := least.type.count // 2) >= 1:
+            low, high = (
+                builder.shuffle_vector(least, least, _llvm(32, half)(list(range(start, start + half))))
+                for start in (0, half)
+            )
+            least = builder.select(_is_less(builder, vector, low, high), low, high)
+        return builder.extract_element(least, _I32(0))
+
+    return types.float64(vector, count), generate
 
 
 @intrinsic
@@ -203,7 +275,8 @@ def count_bits(typing: Any, bits: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         if not isinstance(bits, Lanes):
             return builder.ctpop(args[0])
-        return _reduce(builder, "add", _call(builder, f"llvm.ctpop.v{bits.count}i64", args[0].type, args[0]))
+        counts = _call(builder, f"llvm.ctpop.v{bits.count}i64", args[0].type, args[0])
+        return _call(builder, f"llvm.vector.reduce.add.v{bits.count}i64", counts.type.element, counts)
 
     return types.int64(bits), generate
 

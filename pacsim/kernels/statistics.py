@@ -1,4 +1,4 @@
-"""Statistics of growing samples, for many hypotheses side by side.
+"""Statistics of growing samples, for up to 64 hypotheses side by side.
 
 Draw i of trial t has the losses table[rows[t, i]], one to a hypothesis. Each kernel writes
 out[trial, size, hypothesis] for ascending sizes of at least 1.
@@ -8,47 +8,55 @@ import numpy as np
 
 from pacsim.arrays import Floats, Ints
 from pacsim.kernels.compiler import helper, kernel
+from pacsim.kernels.simd import Vector, if_less, load_reals, square_root, store_reals, zero_reals
+
+
+@helper
+def _row(table: Floats, row: int) -> Vector:
+    return load_reals(table, np.int64(row) * table.shape[1], table.shape[1])
+
+
+@helper
+def _set_row(table: Floats, row: int, values: Vector) -> None:
+    store_reals(table, row * table.shape[1], table.shape[1], values)
+
+
+@helper
+def _added(total: Vector, table: Floats, rows: Ints, start: int, stop: int) -> Vector:
+    for i in range(np.uint64(start), np.uint64(stop)):
+        total = total + _row(table, rows[i])
+    return total
 
 
 @kernel
 def running_sums(table: Floats, rows: Ints, sizes: Ints, out: Floats, weights: Floats) -> None:
     """Σ weights[trial, draw] × loss. Without rows in `weights`, every weight is 1."""
-    width = table.shape[1]
     for t in range(len(rows)):
-        at = 0
+        total, at = zero_reals(), 0
         for j in range(len(sizes)):
-            total = out[t, j]
-            for h in range(width):
-                total[h] = out[t, j - 1, h] if j else 0.0
-            for i in range(at, sizes[j]):
-                losses, weight = table[rows[t, i]], weights[t, i] if len(weights) else 1.0
-                if weight:
-                    for h in range(width):
-                        total[h] += weight * losses[h]
+            if len(weights):
+                for i in range(np.uint64(at), np.uint64(sizes[j])):
+                    total = total + _row(table, rows[t, i]) * weights[t, i]
+            else:
+                total = _added(total, table, rows[t], at, sizes[j])
             at = sizes[j]
+            _set_row(out[t], j, total)
 
 
 @kernel
-def mean_plus_deviation(table: Floats, rows: Ints, sizes: Ints, out: Floats, factor: float, work: Floats) -> None:
+def mean_plus_deviation(table: Floats, rows: Ints, sizes: Ints, out: Floats, factor: float) -> None:
     """mean + factor × √(V/m). Sums are of the differences from the first draw, so a constant loss has V = 0."""
-    width, total, squares = table.shape[1], work[0], work[1]
     for t in range(len(rows)):
-        first, at = table[rows[t, 0]], 0
-        for h in range(width):
-            total[h] = squares[h] = 0.0
+        first, total, squares, at = _row(table, rows[t, 0]), zero_reals(), zero_reals(), 0
         for j in range(len(sizes)):
-            m, scores = sizes[j], out[t, j]
-            for i in range(at, m):
-                losses = table[rows[t, i]]
-                for h in range(width):
-                    difference = losses[h] - first[h]
-                    total[h] += difference
-                    squares[h] += difference * difference
-            at, per_draw, per_pair = m, 1.0 / m, 1.0 / (m * max(m - 1.0, 1.0))
-            for h in range(width):
-                shift = total[h] * per_draw
-                spread = max(squares[h] - total[h] * shift, 0.0)
-                scores[h] = first[h] + shift + factor * np.sqrt(spread * per_pair)
+            m = sizes[j]
+            for i in range(np.uint64(at), np.uint64(m)):
+                difference = _row(table, rows[t, i]) - first
+                total, squares = total + difference, squares + difference * difference
+            at, shift = m, total * (1.0 / m)
+            spread = squares - total * shift
+            variance_of_mean = if_less(spread, 0.0, 0.0, spread) * (1.0 / (m * max(m - 1.0, 1.0)))
+            _set_row(out[t], j, first + shift + square_root(variance_of_mean) * factor)
 
 
 @kernel
@@ -165,40 +173,54 @@ def _sort_columns(values: Floats, n: int) -> None:
         while True:
             for i in range(n - d):
                 if i & p == r:
-                    low, high = values[i], values[i + d]
-                    for h in range(values.shape[1]):
-                        low[h], high[h] = min(low[h], high[h]), max(low[h], high[h])
+                    x, y = _row(values, i), _row(values, i + d)
+                    _set_row(values, i, if_less(x, y, x, y))
+                    _set_row(values, i + d, if_less(x, y, y, x))
             if q == p:
                 break
             q, r, d = q >> 1, p, q - p
         p >>= 1
 
 
-@kernel
-def medians_of_means(table: Floats, rows: Ints, sizes: Ints, out: Floats, means: Floats, prefix: Floats) -> None:
-    """Over min(len(means), m) consecutive blocks, the longer ones first.
+@helper
+def _block_end(m: int, n_blocks: int, b: int) -> int:
+    """The longer blocks come first."""
+    return (b + 1) * (m // n_blocks) + min(b + 1, m % n_blocks)
 
-    Prefix sums carry their rounding errors in prefix[1], so that an early outlier does not blur later blocks.
+
+@kernel
+def medians_of_means(
+    table: Floats, rows: Ints, sizes: Ints, out: Floats, means: Floats, cut_at: Ints, cuts: Ints, sums: Floats
+) -> None:
+    """Over min(len(means), m) consecutive blocks. A *cut* is a draw at which a block ends, at any of the sizes.
+
+    sums[0, c] is the sum up to cut c, and sums[1, c] its rounding error: an early outlier must not blur later blocks.
+    `cut_at`, `cuts` and `sums` come in as zeros.
     """
-    width = table.shape[1]
+    for m in sizes:
+        for b in range(min(len(means), m)):
+            cut_at[_block_end(m, min(len(means), m), b)] = 1
+    n_cuts = 0
+    for i in range(len(cut_at)):
+        if cut_at[i]:
+            n_cuts += 1
+            cut_at[i], cuts[n_cuts] = n_cuts, i
+    totals, errors = sums[0], sums[1]
     for t in range(len(rows)):
-        for i in range(sizes[-1]):
-            losses, before, after = table[rows[t, i]], prefix[0, i], prefix[0, i + 1]
-            lost_before, lost = prefix[1, i], prefix[1, i + 1]
-            for h in range(width):
-                total = before[h] + losses[h]
-                added = total - before[h]
-                lost[h] = lost_before[h] + ((before[h] - (total - added)) + (losses[h] - added))
-                after[h] = total
+        total, lost = zero_reals(), zero_reals()
+        for c in range(1, n_cuts + 1):
+            before, stretch = total, _added(zero_reals(), table, rows[t], cuts[c - 1], cuts[c])
+            total = before + stretch
+            added = total - before
+            lost = lost + ((before - (total - added)) + (stretch - added))
+            _set_row(totals, c, total)
+            _set_row(errors, c, lost)
         for j in range(len(sizes)):
-            n, start = min(len(means), sizes[j]), 0
-            for b in range(n):
-                stop = start + sizes[j] // n + (b < sizes[j] % n)
-                mean, per_draw = means[b], 1.0 / (stop - start)
-                end, begin, end_lost, begin_lost = prefix[0, stop], prefix[0, start], prefix[1, stop], prefix[1, start]
-                for h in range(width):
-                    mean[h] = ((end[h] - begin[h]) + (end_lost[h] - begin_lost[h])) * per_draw
-                start = stop
-            _sort_columns(means, n)
-            for h in range(width):
-                out[t, j, h] = (means[(n - 1) // 2, h] + means[n // 2, h]) / 2
+            n_blocks, first = min(len(means), sizes[j]), 0
+            for b in range(n_blocks):
+                last = cut_at[_block_end(sizes[j], n_blocks, b)]
+                block = (_row(totals, last) - _row(totals, first)) + (_row(errors, last) - _row(errors, first))
+                _set_row(means, b, block * (1.0 / (cuts[last] - cuts[first])))
+                first = last
+            _sort_columns(means, n_blocks)
+            _set_row(out[t], j, (_row(means, (n_blocks - 1) // 2) + _row(means, n_blocks // 2)) * 0.5)

@@ -10,7 +10,6 @@ from pacsim.engine.samples import Samples
 from pacsim.kernels.draws import GUMBEL
 from pacsim.learners.limits import mean_losses
 from pacsim.learners.rule import LEARNERS, Chooser, Rule
-from pacsim.learners.search import Score, ScoreSearch, tie_order
 from pacsim.learners.tree import Tree
 from pacsim.learners.views import for_totals
 from pacsim.learners.window import Window
@@ -34,17 +33,19 @@ def _gibbs(setting: Setting, eta: Fraction) -> Rule:
         scores += noise[:, None] / max(float(eta), 1.0)
         return scores
 
+    def floor(window: Window) -> Floats:
+        return window.sums(min(float(eta), 1.0) * window.table) - _LARGEST_NOISE / max(float(eta), 1.0)
+
     is_counted = setting.problem.is_binary and _COUNTED_ETAS[0] <= eta <= _COUNTED_ETAS[1]
-    search = partial(_search, setting, float(eta), score) if is_counted else None
+    search = partial(_search, setting, float(eta)) if is_counted else None
     guarantee, limit = for_gibbs(setting, float(eta)), mean_losses if eta else None
-    return Rule("random", score, search, guarantee=guarantee, view=for_totals, limit=limit)
+    return Rule("random", score, search, floor, guarantee=guarantee, view=for_totals, limit=limit, cost=5)
 
 
-def _search(setting: Setting, eta: float, score: Score) -> Chooser:
+def _search(setting: Setting, eta: float, usual: Chooser) -> Chooser:
     """On 0/1 losses: by a tree over the class, where that is faster."""
     problem = setting.problem
     tree = Tree.over(problem.error_sets, problem.n_points)
-    plain = ScoreSearch(setting, tie_order(setting, "random"), "random", score, for_totals(setting))
 
     def offsets(samples: Samples) -> Floats:
         noise = samples.units(GUMBEL, problem.n_hypotheses)
@@ -54,7 +55,7 @@ def _search(setting: Setting, eta: float, score: Score) -> Chooser:
     def picks(samples: Samples) -> Ints:
         if tree and tree.is_faster(samples.sizes):
             return tree.least(samples, offsets, _LARGEST_NOISE / eta)
-        return plain(samples).pick
+        return usual(samples)
 
     return picks
 

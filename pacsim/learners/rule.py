@@ -15,7 +15,7 @@ from pacsim.kernels.picks import Leaders, fill_sample_risks
 from pacsim.learners.contest import Summing
 from pacsim.learners.limits import Limit, mean_losses
 from pacsim.learners.rates import Rates
-from pacsim.learners.search import TIE_RULES, Score, ScoreSearch, SurvivorSearch, loss_search, tie_order
+from pacsim.learners.search import TIE_RULES, Score, ScoreSearch, loss_search, tie_order
 from pacsim.learners.views import View, for_averages, for_totals
 from pacsim.learners.window import Window
 from pacsim.problems.losses import BinaryLosses, Losses
@@ -70,7 +70,8 @@ class Rule:
 
     ties: str
     score: Score | None = None
-    search: Callable[[], Chooser] | None = None
+    search: Callable[[Chooser], Chooser] | None = None  # it is given the usual one, to fall back on
+    floor: Score | None = None  # see `ScoreSearch`. A score that only rises with each loss is its own floor
     weights: Floats | None = None  # by draw: 2 × point, plus 1 if its label was flipped
     outside: Outside | None = None
     order: Callable[[], Ints] | None = None  # for ERM with a tie rule of its own, which `ties` names
@@ -91,8 +92,8 @@ class Rule:
 
     @property
     def counts_mistakes(self) -> bool:
-        """Whether on 0/1 losses it needs no floats."""
-        return self.score is None and self.weights is None
+        """Whether on 0/1 losses it seldom needs floats."""
+        return self.weights is None and (self.score is None or self.search is not None)
 
     @property
     def sums_losses(self) -> bool:
@@ -132,12 +133,12 @@ class Rule:
     def picker(self, setting: Setting) -> Chooser:
         """Also for a size of 0, at which all hypotheses tie."""
         order = self.order() if self.order else tie_order(setting, self.ties)
-        choose, blind = self._chooser(setting, order), order if self.ties == "random" else order[:1]
+        choose = self._chooser(setting, order)
 
         def picks(samples: Samples) -> Ints:
             if samples.sizes[0] > 0:
                 return choose(samples)
-            first = blind[(samples.units(TIE_BREAKS, 1) * len(blind)).astype(int)].astype(np.int32)
+            first = blind_picks(order, self.ties, samples)
             if len(samples.sizes) == 1:
                 return first
             return np.hstack([first, choose(Samples(samples.keys, samples.draws, samples.sizes[1:]))])
@@ -145,18 +146,25 @@ class Rule:
         return picks
 
     def _chooser(self, setting: Setting, order: Ints) -> Chooser:
-        if self.search is not None:
-            return self.search()
         search: Callable[[Samples], Leaders]
         if self.weights is not None:
-            search = ScoreSearch(setting, order, self.ties, partial(_weighted_sums, self.weights), for_totals(setting))
-        elif self.score is None and setting.is_realizable:
-            search = SurvivorSearch(setting, order, self.ties)
+            sums = partial(_weighted_sums, self.weights)
+            search = ScoreSearch(setting, order, self.ties, sums, sums, for_totals(setting))
         elif self.score is None:
             search = loss_search(setting, order, self.ties)
         else:
-            search = ScoreSearch(setting, order, self.ties, self.score, self.view(setting))
-        return lambda samples: search(samples).pick
+            search = ScoreSearch(setting, order, self.ties, self.score, self.floor, self.view(setting))
+
+        def usual(samples: Samples) -> Ints:
+            return search(samples).pick
+
+        return self.search(usual) if self.search else usual
+
+
+def blind_picks(order: Ints, ties: str, samples: Samples) -> Ints:
+    """[trial, 1]: the pick where all hypotheses tie."""
+    candidates = order if ties == "random" else order[:1]
+    return candidates[(samples.units(TIE_BREAKS, 1) * len(candidates)).astype(int)].astype(np.int32)
 
 
 def sample_risks(losses: Losses, samples: Samples, picks: Ints) -> Floats:

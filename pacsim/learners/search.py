@@ -1,17 +1,18 @@
 """The search for the least score, under a tie rule."""
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from pacsim.arrays import Floats, Ints
+from pacsim.arrays import Floats, Ints, aligned_zeros, slices
 from pacsim.engine.samples import Samples
-from pacsim.kernels.picks import Leaders, any_survivors, fewest_mistakes, least_scores
+from pacsim.kernels.picks import N_PLANES, Leaders, fewest_mistakes, fill_open_sizes, least_scores
+from pacsim.learners.clusters import clustered
 from pacsim.learners.views import View, for_totals
-from pacsim.learners.window import Window, Windows
+from pacsim.learners.window import WIDTH, Window, Windows
 from pacsim.messages import InputError
-from pacsim.problems.blocks import WIDE, lay_out
+from pacsim.problems.blocks import lay_out, width_of
 from pacsim.problems.losses import BinaryLosses
 from pacsim.problems.setting import Setting
 from pacsim.rounding import HUGE
@@ -44,45 +45,46 @@ class MistakeSearch:
     def __init__(self, setting: Setting, hypotheses: Ints, ties: str) -> None:
         losses = setting.problem.losses
         assert isinstance(losses, BinaryLosses)
-        self.blocks = lay_out(losses.table, losses.n_points, [hypotheses], 1)
+        self.blocks = lay_out(losses.table, losses.n_points, [hypotheses])
         self.at_random = ties == "random"
 
     def __call__(self, samples: Samples) -> Leaders:
-        leaders = _no_leaders(samples)
-        handicap = np.zeros(64, np.uint16 if samples.sizes[-1] < 2**15 else np.uint32)
-        fewest_mistakes(self.blocks, handicap, samples.draws, samples.keys, samples.sizes, self.at_random, leaders)
-        return leaders
-
-
-class SurvivorSearch:
-    """For ERM on a realizable problem."""
-
-    def __init__(self, setting: Setting, hypotheses: Ints, ties: str) -> None:
-        self.blocks = lay_out(setting.problem.error_sets, setting.problem.n_points, [hypotheses], WIDE)
-        self.at_random = ties == "random"
-
-    def __call__(self, samples: Samples) -> Leaders:
-        leaders, alive = _no_leaders(samples), np.empty(WIDE, np.uint64)
-        any_survivors(self.blocks, samples.draws, samples.keys, samples.sizes, self.at_random, alive, leaders)
+        leaders, width, n_planes = _no_leaders(samples), width_of(self.blocks), int(samples.sizes[-1]).bit_length()
+        planes, trials = aligned_zeros((N_PLANES + 1, len(width)), np.uint64), (samples.draws, samples.keys)
+        fewest_mistakes(self.blocks, *trials, samples.sizes, n_planes, self.at_random, planes, leaders, width)
         return leaders
 
 
 class ScoreSearch:
-    def __init__(self, setting: Setting, hypotheses: Ints, ties: str, score: Score, view: View) -> None:
-        self.windows, self.score = Windows(setting, hypotheses, view.change), score
+    """A `floor` scores the least losses in a window, and is then at most the score of any of its members.
+
+    With one, a window is scored only on the trials, and up to about the size, at which it could still lead.
+    """
+
+    def __init__(
+        self, setting: Setting, hypotheses: Ints, ties: str, score: Score, floor: Score | None, view: View
+    ) -> None:
+        problem = setting.problem
+        if floor and ties == "random":  # any other tie rule lies in the order
+            hypotheses = clustered(problem, hypotheses, WIDTH)
+        self.windows, self.score, self.floor = Windows(setting, hypotheses, view.change), score, floor
+        later = range(1, len(self.windows.members))
+        self.groups = [later[part] for part in slices(len(later), 1, WIDTH)] if floor and len(later) > 1 else []
+        self.least_losses = list(map(self.windows.least_losses, self.groups))
         self.at_random, self.is_total, self.eps = ties == "random", view.is_total, float(setting.eps[0])
         self.scale, self.has_huge = 0.0, False
-        if not setting.problem.is_binary:
-            self.scale, largest = tie_scale(self.windows.tables, setting.problem.distribution.probability, view)
+        if not problem.is_binary:
+            self.scale, largest = tie_scale(self.windows.tables, problem.distribution.probability, view)
             self.has_huge = largest > HUGE * self.eps
 
     def __call__(self, samples: Samples) -> Leaders:
         leaders, m = _no_leaders(samples), samples.sizes
         # Beside huge losses, the usual tolerance would swallow real differences. Only rounding is then allowed for.
         tolerances = (m + _OTHER_ROUNDINGS) * sys.float_info.epsilon if self.has_huge else np.full(len(m), TOLERANCE)
-        for window in self.windows.over(samples):
-            scores = self.score(window)
-            least_scores(scores, window.members, tolerances, self.scale, samples.keys, self.at_random, leaders)
+        for trials, window in self._open_windows(samples, leaders):
+            for part, few in window.by_trials():
+                scores, ties = self.score(few), (tolerances, self.scale, samples.keys, self.at_random)
+                least_scores(scores, trials[part], window.members, *ties, leaders)
         if self.has_huge:
             blur = tolerances * (np.abs(leaders.score) + self.scale) / (m if self.is_total else 1)
             if (blur[leaders.ties > 1] > MOST_BLUR * self.eps).any():
@@ -91,6 +93,34 @@ class ScoreSearch:
                     "leading hypotheses. Cap the largest losses, or raise --eps."
                 )
         return leaders
+
+    def _open_windows(self, samples: Samples, leaders: Leaders) -> Iterator[tuple[Ints, Window]]:
+        """Each with the trials that it is for. The leaders are read as they then stand."""
+        every = np.arange(len(samples.keys))
+        unskipped = self.windows.one(samples, 0) if self.groups else self.windows.over(samples)
+        yield from ((every, window) for window in unskipped)
+        for group, least_losses in zip(self.groups, self.least_losses):
+            for w, n_open in zip(group, self._open_sizes(samples, least_losses, leaders)):
+                for trials, part in samples.prefixes(n_open):
+                    yield from ((trials, window) for window in self.windows.one(part, w))
+
+    def _open_sizes(self, samples: Samples, least_losses: Floats, leaders: Leaders) -> Ints:
+        """[window, trial]."""
+        assert self.floor is not None
+        n_open = np.zeros((least_losses.shape[1], len(samples.keys)), np.int32)
+        for floors in self.windows.of(samples, least_losses, np.arange(len(n_open))):
+            own = n_open[floors.members[0] :]
+            for part, few in floors.by_trials():
+                fill_open_sizes(self.floor(few), part.start, self.scale, leaders.score, own)
+        return n_open
+
+
+def table_nanoseconds(n_hypotheses: int, counts_bits: bool, sizes: Ints) -> float:
+    """Roughly, to draw one trial and to find its least total loss at each size."""
+    m, n_sizes = int(sizes[-1]), len(sizes)
+    if counts_bits:
+        return 20 + 0.5 * m + 5 * n_sizes + -(-n_hypotheses // 512) * (30 + 0.5 * m + 5 * n_sizes)
+    return 20 + m + 5 * n_sizes + -(-n_hypotheses // WIDTH) * (1.5 * m + 15 * n_sizes)
 
 
 def tie_scale(tables: Sequence[Floats], probability: Floats, view: View) -> tuple[float, float]:
@@ -107,4 +137,4 @@ def loss_search(setting: Setting, hypotheses: Ints, ties: str) -> Callable[[Samp
     """ERM among some hypotheses. The leaders' score is their total loss, less any that the whole class shares."""
     if setting.problem.is_binary:
         return MistakeSearch(setting, hypotheses, ties)
-    return ScoreSearch(setting, hypotheses, ties, Window.sums, for_totals(setting))
+    return ScoreSearch(setting, hypotheses, ties, Window.sums, Window.sums, for_totals(setting))

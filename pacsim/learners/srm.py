@@ -1,13 +1,12 @@
 """Structural risk minimisation: ERM within each level, then a penalty to choose between the levels."""
 
 import math
-from collections.abc import Iterator
 from fractions import Fraction
 
 import numpy as np
 
-from pacsim.arrays import Bools, Floats, Ints
-from pacsim.engine.samples import Samples
+from pacsim.arrays import Floats, Ints
+from pacsim.engine.samples import Samples, open_sizes
 from pacsim.kernels.draws import SIGNS
 from pacsim.kernels.picks import fill_unavoidable
 from pacsim.learners.rule import LEARNERS, TIES, Rule
@@ -18,15 +17,6 @@ from pacsim.spec.named import choice, real
 from pacsim.theory.guarantees import for_erm
 
 _SIGN_BITS = 6  # all sign vectors up to this m, and 2^6 random ones beyond it
-
-
-def _prefixes(is_open: Bools) -> Iterator[tuple[Ints, int]]:
-    """Trials, in a few groups, each with a number of sizes that covers all their open ones."""
-    needed, done, n_sizes = (is_open * np.arange(1, is_open.shape[1] + 1)).max(axis=1), 0, 1
-    while done < is_open.shape[1]:
-        if len(trials := np.flatnonzero((needed > done) & (needed <= n_sizes))):
-            yield trials, n_sizes
-        done, n_sizes = n_sizes, min(2 * n_sizes, is_open.shape[1])
 
 
 class _Levels:
@@ -45,10 +35,9 @@ class _Levels:
             penalties = 2 * self._rademacher_averages(samples) + 3 * penalties
         least, picks = np.full(floor.shape, np.inf), np.zeros(floor.shape, np.int32)
         for search, penalty in zip(self.searches, np.broadcast_to(penalties, (len(penalties), *floor.shape))):
-            for trials, n_sizes in _prefixes(floor / m + penalty < least):
-                found = search(Samples(samples.keys[trials], samples.draws[trials], m[:n_sizes]))
-                at = trials, slice(n_sizes)
-                scores = found.score / m[:n_sizes] + penalty[at]
+            for trials, part in samples.prefixes(open_sizes(floor / m + penalty < least)):
+                found, at = search(part), (trials, slice(len(part.sizes)))
+                scores = found.score / part.sizes + penalty[at]
                 picks[at] = np.where(scores < least[at], found.pick, picks[at])
                 least[at] = np.minimum(scores, least[at])
         return picks
@@ -96,8 +85,8 @@ def _srm(setting: Setting, delta: Fraction, penalty: str, ties: str) -> Rule:
     ks, counts = np.unique(levels, return_counts=True)
     terms = np.log(2 * (math.pi * ks) ** 2 / 6) - math.log(delta)
     if penalty == "rademacher":
-        return Rule(ties, search=lambda: _Levels(setting, levels, ties, terms, True), cost=2**_SIGN_BITS)
+        return Rule(ties, search=lambda _: _Levels(setting, levels, ties, terms, True), cost=2**_SIGN_BITS)
     terms += np.log(counts.cumsum())
     best_term = terms[np.searchsorted(ks, levels[setting.table.risks.excess.argmin()])]
     guarantee = for_erm(setting, lambda m: np.sqrt(best_term / (2 * np.maximum(m, 1))))
-    return Rule(ties, search=lambda: _Levels(setting, levels, ties, terms, False), guarantee=guarantee)
+    return Rule(ties, search=lambda _: _Levels(setting, levels, ties, terms, False), guarantee=guarantee)

@@ -1,6 +1,7 @@
 """Tilted ERM, over the draws or over groups of them."""
 
 from fractions import Fraction
+from functools import partial
 
 import numpy as np
 
@@ -31,11 +32,8 @@ def _tilted(setting: Setting, t: Fraction, tau: Fraction | None, ties: str) -> R
     if tau is not None and groups is None:
         raise InputError("tilted with tau= needs groups: name their column with --group.")
     if groups is not None and tau is not None and tau != t:
-        return Rule(
-            ties,
-            lambda window: _group_tilted(window, groups[window.samples.points], float(t), float(tau)),
-            limit=lambda setting: _group_limit(setting, groups, float(t), float(tau)),
-        )
+        score = partial(_group_tilted, groups, float(t), float(tau))
+        return Rule(ties, score, floor=score, limit=partial(_group_limit, groups, float(t), float(tau)), cost=5)
     if t == 0 or setting.problem.is_binary:  # then the score only rises with the mean
         return erm(setting, ties)
     return _plain_tilt(setting, float(t), ties)
@@ -63,9 +61,13 @@ def _plain_tilt(setting: Setting, t: float, ties: str) -> Rule:
 
     if high - low < _LARGEST_EXPONENT:
         view = View(lambda losses: np.exp(log_terms(losses) - high), is_total=True)
-        return Rule(ties, Window.sums, view=lambda _: view, limit=limit)
+        return Rule(ties, Window.sums, floor=Window.sums, view=lambda _: view, limit=limit)
     view = View(lambda losses: np.maximum(log_terms(losses), low - _NEGLIGIBLE), scale=1)
-    return Rule(ties, lambda window: _log_sum_exp(window, window.table), view=lambda _: view, limit=limit)
+
+    def score(window: Window) -> Floats:
+        return _log_sum_exp(window, window.table)
+
+    return Rule(ties, score, floor=score, view=lambda _: view, limit=limit, cost=20)
 
 
 def _log_sum_exp(window: Window, exponents: Floats, within: Floats | None = None) -> Floats:
@@ -90,9 +92,9 @@ def _tilted_mean(window: Window, t: float, counts: Floats, within: Floats) -> Fl
         return (_log_sum_exp(window, exponents, within) - np.log(counts)) / t
 
 
-def _group_tilted(window: Window, drawn_groups: np.ndarray, t: float, tau: float) -> Floats:
+def _group_tilted(groups: Ints, t: float, tau: float, window: Window) -> Floats:
     """About the running extreme of the groups' risks, so that no exponent is positive."""
-    extreme, less_one, seen = None, 0.0, 0.0
+    drawn_groups, extreme, less_one, seen = groups[window.samples.points], None, 0.0, 0.0
     for group in np.unique(drawn_groups):
         within = (drawn_groups == group).astype(float)
         counts = within.cumsum(axis=1)[:, window.samples.sizes - 1, None]
@@ -111,7 +113,7 @@ def _group_tilted(window: Window, drawn_groups: np.ndarray, t: float, tau: float
     return np.asarray(less_one) if extreme is None else extreme + np.log1p(less_one) / t
 
 
-def _group_limit(setting: Setting, groups: Ints, t: float, tau: float) -> Floats:
+def _group_limit(groups: Ints, t: float, tau: float, setting: Setting) -> Floats:
     d = setting.problem.distribution
     shares = np.bincount(groups, d.probability).astype(float)
     present = np.flatnonzero(shares)

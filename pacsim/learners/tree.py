@@ -19,6 +19,7 @@ from pacsim.kernels.tree import (
     fill_least,
     fill_parents,
 )
+from pacsim.learners.search import table_nanoseconds
 from pacsim.problems import bitsets
 
 _SEARCHED_WORDS = 10**8  # in looking for parents
@@ -56,7 +57,7 @@ class Tree:
 
     def is_faster(self, sizes: Ints) -> bool:
         """Than adding up the losses of every hypothesis on every draw."""
-        return self.nanoseconds(sizes) < self.n_hypotheses * (0.1 * sizes[-1] + 2 * len(sizes))
+        return self.nanoseconds(sizes) < table_nanoseconds(self.n_hypotheses, False, sizes)
 
     def largest_deviations(self, samples: Samples, risks: Floats, tolerance: float) -> Floats:
         """[trial, size]: the largest |mistakes − m × risk|, less `tolerance` × m × risk."""
@@ -74,7 +75,7 @@ class Tree:
         )
         for part in slices(len(picks), 1, LANES):
             few, found = (
-                Samples(samples.keys[part], samples.draws[part], sizes),
+                samples.part(part),
                 np.empty((len(sizes), LANES), np.int32),
             )
             np.multiply(offsets(few).T, 2.0**shift, out=fixed[:, : len(few.keys)], casting="unsafe")

@@ -12,7 +12,7 @@ from pacsim.kernels.draws import VOTES
 from pacsim.kernels.votes import fill_majority_errors, fill_plurality_errors, fill_resamples
 from pacsim.learners.outside import Predict, examples_for, has_predictions, leaving
 from pacsim.learners.rule import LEARNERS, TIES, Rule, erm
-from pacsim.learners.search import TOLERANCE
+from pacsim.learners.search import TOLERANCE, table_nanoseconds
 from pacsim.learners.views import for_totals
 from pacsim.learners.window import Windows
 from pacsim.messages import InputError
@@ -35,7 +35,7 @@ def _examples(learner: str, setting: Setting) -> Examples:
 
 
 def erm_nanoseconds(setting: Setting, m: int) -> float:
-    return 50 + m * (1 + setting.problem.n_hypotheses / (160 if setting.problem.is_binary else 8))
+    return table_nanoseconds(setting.problem.n_hypotheses, setting.problem.is_binary, np.array([m]))
 
 
 def _bits(is_wrong: Bools) -> Losses:

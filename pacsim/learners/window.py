@@ -15,7 +15,9 @@ from pacsim.problems.blocks import lay_out
 from pacsim.problems.losses import BinaryLosses
 from pacsim.problems.setting import Setting
 
+WIDTH = 64
 _MOST_CELLS = 2**24  # floats in any one array
+_CACHED_SCORES = 2**18
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +49,11 @@ class Window:
         sums /= self.m
         return sums
 
+    def by_trials(self) -> Iterator[tuple[slice, "Window"]]:
+        """A few trials at a time, so that their scores stay in the cache."""
+        for part in slices(len(self.rows), len(self.samples.sizes) * len(self.members), _CACHED_SCORES):
+            yield part, Window(self.samples.part(part), self.members, self.table, self.rows[part])
+
     def in_parts(self, score: Callable[["Window"], Floats], cells_each: int) -> Floats:
         """For a score that takes `cells_each` floats of working space to a member: a few members at a time."""
         parts = list(slices(len(self.members), cells_each, _MOST_CELLS))
@@ -61,28 +68,46 @@ class Windows:
 
     def __init__(self, setting: Setting, hypotheses: Ints, change: Change | None = None) -> None:
         losses = setting.problem.losses
-        self.members = [hypotheses[part] for part in slices(len(hypotheses), 1, 64)]
+        self.members = [hypotheses[part] for part in slices(len(hypotheses), 1, WIDTH)]
         self.is_noisy = setting.noise.is_present
-        self.tables: Any
+        self.tables: Any  # [window][point, member]; for bits, one word holds a point's members
         if isinstance(losses, BinaryLosses):
-            self.tables = ~lay_out(losses.table, losses.n_points, [hypotheses], 1).right
+            blocks = lay_out(losses.table, losses.n_points, [hypotheses], 1)
+            self.tables, self.present = blocks.right ^ blocks.present[:, None], blocks.present[:, 0]
         else:
             self.tables = [np.empty((losses.n_points, len(members))) for members in self.members]
             for members, table in zip(self.members, self.tables):
                 for part in slices(len(members), losses.n_points, _MOST_CELLS):
                     table[:, part] = change(losses.dense(members[part])) if change else losses.dense(members[part])
 
+    def _by_draw(self, w: int) -> np.ndarray:
+        """Under noise, each point's row is followed by that for its flipped label."""
+        table = self.tables[w]
+        return np.hstack([table, table ^ self.present[w]]).reshape(-1, 1) if self.is_noisy else table
+
+    def least_losses(self, windows: range) -> Floats:
+        """[row, window]: the least loss of any member."""
+        tables = map(self._by_draw, windows)
+        if self.tables[0].dtype == np.uint64:
+            return np.stack([table[:, 0] == self.present[w] for w, table in zip(windows, tables)], axis=1, dtype=float)
+        return np.stack([table.min(axis=1) for table in tables], axis=1)
+
     def over(self, samples: Samples) -> Iterator[Window]:
+        """Each window, on all the trials."""
+        for w in range(len(self.members)):
+            yield from self.one(samples, w)
+
+    def one(self, samples: Samples, w: int) -> Iterator[Window]:
+        return self.of(samples, self._by_draw(w), self.members[w])
+
+    def of(self, samples: Samples, table: np.ndarray, members: Ints) -> Iterator[Window]:
+        """Long samples and long grids get narrower windows, so that neither the table nor a score grows huge."""
         rows = samples.draws if self.is_noisy else samples.points
-        used: Ints | slice = slice(None)
-        if len(self.tables[0]) > rows.size:  # most points are not drawn: leave them out
-            used, rows = rows.ravel(), np.arange(rows.size, dtype=np.uint32).reshape(rows.shape)
-        for members, table in zip(self.members, self.tables):
-            table = (np.hstack([table, ~table]).reshape(-1, 1) if self.is_noisy else table)[used]
-            # Long samples and long grids get narrower windows, so that neither the table nor a score grows huge.
-            for part in slices(len(members), max(len(table), len(rows) * len(samples.sizes)), _MOST_CELLS):
-                if table.dtype == np.uint64:
-                    floats = bitsets.unpack(table, part.stop)[:, part.start :].astype(float, order="C")
-                else:
-                    floats = np.ascontiguousarray(table[:, part])
-                yield Window(samples, members[part], floats, rows)
+        if len(table) > rows.size:  # most points are not drawn: leave them out
+            table, rows = table[rows.ravel()], np.arange(rows.size, dtype=np.uint32).reshape(rows.shape)
+        for part in slices(len(members), max(len(table), len(samples.sizes)), _MOST_CELLS):
+            if table.dtype == np.uint64:
+                floats = bitsets.unpack(table, part.stop)[:, part.start :].astype(float, order="C")
+            else:
+                floats = np.ascontiguousarray(table[:, part])
+            yield Window(samples, members[part], floats, rows)

@@ -2,27 +2,18 @@
 
 import numpy as np
 
-from pacsim.arrays import slices
 from pacsim.engine.effort import Effort
 from pacsim.engine.job import Cells, stream_key
 from pacsim.methods.method import Measurement, Method, Task, is_truth
 from pacsim.methods.one_word import OneWord, OneWordJob, fits_one_word
+from pacsim.methods.race import Race, RaceJob, may_race
 from pacsim.methods.structure import is_structure_faster, observer_of
 from pacsim.methods.version_space import SurvivorJob, VersionSpace
 from pacsim.methods.whole_samples import Observer, whole_sample_job
 
-_FEW_SIZES, _MOST_JOBS = 16, 40
-
 
 def _observe(task: Task, observer: Observer, cells: Cells, stream: np.uint64, effort: Effort) -> list[Measurement]:
-    parts = [slice(None)]
-    if effort.thresholds and not observer.shares_sizes:  # then those far from a threshold had better stop early
-        parts, effort = (
-            list(slices(len(cells[0]), 1, max(_FEW_SIZES, len(cells[0]) // _MOST_JOBS))),
-            effort.until_settled,
-        )
-    jobs = [whole_sample_job(observer, (cells[0][part], cells[1][part]), stream) for part in parts]
-    return task.finish(observer, jobs, effort)
+    return task.finish(observer, [whole_sample_job(observer, cells, stream)], effort)
 
 
 def _sample(task: Task, cells: Cells, effort: Effort) -> list[Measurement]:
@@ -31,6 +22,9 @@ def _sample(task: Task, cells: Cells, effort: Effort) -> list[Measurement]:
         return _observe(task, task.payload(observer_of), cells, stream, effort)
     # With the best of the survivors, ERM never fails: no version space is laid out for that.
     if series.quantity.survivor_rule(series) in (None, "best") or not series.setting.replacement:
+        if may_race(series, cells) and (race := task.payload(Race.of)) and race.is_faster(series, cells):
+            jobs = [RaceJob(race, e, cells[1][cells[0] == e], stream) for e in np.unique(cells[0]).tolist()]
+            return task.finish(race, jobs, effort)
         return _observe(task, task.payload(Observer.of), cells, stream, effort)
     space = task.payload(VersionSpace.of)
     if fits_one_word(space):

@@ -11,12 +11,13 @@ from pacsim.arrays import Floats, Ints, slices
 from pacsim.engine.job import Cells, Estimates, Job, cells_name, stream_key, unit_means
 from pacsim.engine.samples import Samples, trial_keys
 from pacsim.learners.rule import Outcome
+from pacsim.learners.search import table_nanoseconds
 from pacsim.methods.whole_samples import Observer
 from pacsim.problems.family import BEST, PICKS, WORST, Cover, Family, Picks, Question
 from pacsim.quantities.failure import FAILURE
 from pacsim.quantities.quantity import Series, Truth
 
-_BUILD, _COUNT = 20, 0.4  # a table's nanoseconds for 64 hypotheses: to build a point, and to count a draw
+_BUILD = 20  # nanoseconds to build a table, for a point and 64 hypotheses
 _SURVIVORS = 0.7 / 512  # to follow one hypothesis for a draw
 _LEAST_DRAWS, _LIFETIMES = 10, 6  # it is followed for so many draws, and so many times 1/risk
 _MINIMAL_SETS = 30  # nanoseconds for a trial, once only those are left
@@ -55,7 +56,7 @@ def is_structure_faster(series: Series, sizes: Ints, trials: int) -> bool:
     if not family.has_table:
         return True
     words, ties, m = math.ceil(problem.n_hypotheses / 64), series.quantity.survivor_rule(series), int(sizes[-1])
-    each = (1 + _COUNT * words) * m
+    each = table_nanoseconds(problem.n_hypotheses, True, sizes)
     if ties == "worst" and family.has_few_minimal_sets:
         each = _MINIMAL_SETS
     elif ties in ("worst", "random"):
@@ -91,7 +92,7 @@ def observer_of(series: Series[Truth]) -> Observer:
     assert setting.family and question
     learner = _Learner(setting.family, question, _picks_target(series, question))
     observation = (series.quantity if series.rule else FAILURE).observation(series)
-    return Observer(None, observation, learner, None, len(setting.eps), learner.cost, shares_sizes=False)
+    return Observer(None, observation, learner, None, len(setting.eps), learner.cost)
 
 
 def covers_of(series: Series) -> list[Cover | None]:

@@ -13,13 +13,14 @@ from pacsim.engine.job import Cells, Estimates, Job, cells_name
 from pacsim.engine.samples import Sampler, Samples, trial_keys
 from pacsim.kernels.picks import tally_bands
 from pacsim.learners.rule import Learn, Outcome, Outside
+from pacsim.learners.search import table_nanoseconds
 from pacsim.learners.window import Window, Windows
 from pacsim.messages import InputError
 from pacsim.quantities.quantity import Chance, Mean, Series, Truth
 
 MAX_HELD_M = 10**7  # a whole sample is held in memory
 
-_CACHE_BYTES = 2**20
+_BATCH_BYTES = 2**22
 _MOST_TRIALS = 4096
 _BATCH_NANOSECONDS = 1e8  # compiled code does not see Ctrl-C
 _PYTHON_NANOSECONDS = 1e7
@@ -33,7 +34,6 @@ class Observer:
     windows: Windows | None
     n_eps: int
     cost: Callable[[Ints], tuple[float, int]]  # of a trial at those sizes: nanoseconds, and bytes
-    shares_sizes: bool = True  # whether more sizes add little to the cost of the largest
     holds_gil: bool = False
 
     @classmethod
@@ -54,7 +54,6 @@ class Observer:
             windows=Windows(setting, np.arange(count)) if series.quantity.sees_windows else None,
             n_eps=len(setting.eps),
             cost=cost,
-            shares_sizes=outside is None,
             holds_gil=rule is not None and rule.is_users_code,
         )
 
@@ -73,23 +72,17 @@ def _held(sizes: Ints) -> int:
 
 
 def _outside_cost(outside: Outside, sizes: Ints) -> tuple[float, int]:
-    """Python handles each size of a batch apart, so batches are larger than the cache would like."""
-    return sum(map(outside.nanoseconds, sizes.tolist())), _held(sizes) + 8 * len(sizes)
+    return sum(map(outside.nanoseconds, sizes.tolist())), 4 * _held(sizes) + 8 * len(sizes)
 
 
 def _cheaper_cost(
     usual: Callable[[Ints], tuple[float, int]], nanoseconds: Callable[[Ints], float], sizes: Ints
 ) -> tuple[float, int]:
-    return min(usual(sizes), (nanoseconds(sizes), _held(sizes) + 8 * len(sizes)))
+    return min(usual(sizes), (nanoseconds(sizes), 4 * _held(sizes) + 8 * len(sizes)))
 
 
 def _table_cost(n_hypotheses: int, counts_bits: bool, factor: float, sizes: Ints) -> tuple[float, int]:
-    longest, n_sizes, words = _held(sizes), len(sizes), -(-n_hypotheses // 64)
-    if counts_bits:
-        nanoseconds_per_word, bytes_per_size = 0.4 * longest + 2 * n_sizes, 16
-    else:
-        nanoseconds_per_word, bytes_per_size = 6 * longest + 150 * n_sizes, 512
-    return factor * (20 + longest + 5 * n_sizes + words * nanoseconds_per_word), 4 * longest + bytes_per_size * n_sizes
+    return factor * table_nanoseconds(n_hypotheses, counts_bits, sizes), 4 * _held(sizes) + 24 * len(sizes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,7 +107,7 @@ class WholeSampleJob(Job[Observer]):
         self.name = f"whole samples {stream} {cells_name(cells)}"
         self.cost, n_bytes = observer.cost(self.sizes)
         patience = _PYTHON_NANOSECONDS if observer.holds_gil else _BATCH_NANOSECONDS
-        self.batch = max(1, min(_CACHE_BYTES // n_bytes, _MOST_TRIALS, int(patience / self.cost)))
+        self.batch = max(1, min(_BATCH_BYTES // n_bytes, _MOST_TRIALS, int(patience / self.cost)))
 
     @abstractmethod
     def tally_batch(self, trials: _Trials) -> np.ndarray: ...

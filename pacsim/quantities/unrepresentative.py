@@ -56,13 +56,15 @@ class Unrepresentative(Truth):
         def largest_deviations(trials: Trials) -> Floats:
             if tree and tree.is_faster(trials.samples.sizes):
                 return tree.largest_deviations(trials.samples, means, _ROUNDING)
-            largest = np.zeros(())
+            largest = np.zeros((len(trials.samples.keys), len(trials.samples.sizes)))
             for window in trials.windows():
                 own, m = window.members, window.samples.sizes
                 losses = difference(window.table, centres[own]) if centres[own].any() else window.table
-                totals = window.sums(losses - means[own])
-                totals = np.subtract(np.abs(totals, out=totals), np.outer(m, _ROUNDING * sizes[own]), out=totals)
-                largest = np.maximum(largest, totals.max(axis=2))
+                deviations, rounding = losses - means[own], np.outer(m, _ROUNDING * sizes[own])
+                for part, few in window.by_trials():
+                    totals = few.sums(deviations)
+                    np.subtract(np.abs(totals, out=totals), rounding, out=totals)
+                    np.maximum(largest[part], totals.max(axis=2), out=largest[part])
             return largest
 
         def band(trials: Trials) -> Ints:

@@ -1,0 +1,49 @@
+"""Putting similar hypotheses side by side, so that the least of their losses says something about each of them."""
+
+import numpy as np
+
+from pacsim.arrays import Floats, Ints, slices
+from pacsim.problems import bitsets
+from pacsim.problems.definition import Definition
+
+_PROBES = 64  # points on which hypotheses are compared
+_MOST_HYPOTHESES = 2**20
+_GOLDEN = (5**0.5 - 1) / 2  # its multiples spread evenly, and follow no grid
+
+
+def clustered(problem: Definition, hypotheses: Ints, size: int) -> Ints:
+    """The same hypotheses, in runs of `size` that are alike. The first run stays as it is."""
+    if not 2 * size < len(hypotheses) <= _MOST_HYPOTHESES:
+        return hypotheses
+    losses, runs, left = _probed(problem, hypotheses), [], [np.arange(size, len(hypotheses))]
+    while left:
+        own = left.pop()
+        if len(own) <= size:
+            runs.append(np.sort(own))
+            continue
+        own, half = own[_along_widest_axis(losses[own])], -(-len(own) // (2 * size)) * size
+        left += [own[:half], own[half:]]
+    runs.sort(key=lambda run: (-len(run), run[0]))
+    return hypotheses[np.concatenate([np.arange(size), *runs])]
+
+
+def _probed(problem: Definition, hypotheses: Ints) -> Floats:
+    """[hypothesis, probe]. Real losses are replaced by their square roots, so that no outlier decides alone."""
+    cumulative, table = problem.distribution.probability.cumsum(), problem.losses.table
+    points = np.searchsorted(cumulative, np.arange(1, _PROBES + 1) * _GOLDEN % 1 * cumulative[-1])
+    losses = np.empty((len(hypotheses), _PROBES))
+    for part in slices(len(hypotheses), table.shape[1]):
+        rows: np.ndarray = table[hypotheses[part]]
+        losses[part] = (bitsets.unpack(rows, problem.n_points) if problem.is_binary else rows)[:, points]
+    return np.sqrt(losses - losses.min(axis=0))
+
+
+def _along_widest_axis(losses: Floats) -> Ints:
+    """An order of the rows, from one extreme to the row that is farthest from it."""
+
+    def distances(start: Floats) -> Floats:
+        gaps = losses - start
+        return np.einsum("hx,hx->h", gaps, gaps)
+
+    from_one_end = distances(losses[distances(losses[0]).argmax()])
+    return np.argsort(from_one_end - distances(losses[from_one_end.argmax()]), kind="stable")

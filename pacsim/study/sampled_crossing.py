@@ -1,0 +1,193 @@
+"""Finding the m from which a sampled quantity stays at or below δ.
+
+It need not fall steadily, so bisection will not do. A discarded pilot finds the range in which it crosses δ, and
+then every single m in that range is told from δ.
+"""
+
+import math
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from pacsim.arrays import Ints
+from pacsim.engine.effort import Effort
+from pacsim.messages import log
+from pacsim.methods.method import Method, Task
+from pacsim.quantities.quantity import Horizon
+from pacsim.spec.numbers import MAX_SEARCHED_M
+from pacsim.study.crossing import Answer, Target
+from pacsim.study.sieve import Sampled, measure, sift
+
+_UNRESOLVED = math.log(10)  # an upper limit this far above δ
+_ATTEMPTS = 4
+_LEAST_RANGE = 32
+_ROOM_TO_GROW = 8  # times the horizon, where that is not proven
+_PILOT_SIZES = 40  # evenly spaced, and as many log-spaced
+_PILOT_ALPHA = 0.01
+_PILOT_TAIL_TRIALS = 2**15
+_PILOT_PRECISION = 0.3
+_PILOT_LEAST_TRIALS = 1000
+_PILOT_HITS = 100  # expected at δ
+_LOG_CLEARLY_BELOW = 0.7  # a pilot's value counts as clearly below δ at about half of it
+_SCOUT_STRIDE = 8  # each stage of the scout goes this many times as far as the last
+_SCOUT_SIZES = 6  # in a stage
+_SCOUT_LEAST_TRIALS = 16
+_SCOUT_CELLS = 2**26  # draws × hypotheses that a stage may always take
+
+
+class _Range(NamedTuple):
+    """The sizes among which a crossing is looked for."""
+
+    first: int
+    last: int
+    limit: int  # how far it may grow
+    is_proven: bool  # whether the quantity is known to be at or below δ past the limit
+
+    @property
+    def sizes(self) -> Ints:
+        return np.arange(self.first, self.last + 1)
+
+
+def farthest_size(task: Task) -> int:
+    return min(task.series.setting.largest_sample, MAX_SEARCHED_M)
+
+
+def _widest_range(task: Task, horizon: Horizon) -> _Range:
+    farthest = farthest_size(task)
+    if horizon.is_proven:
+        end = min(horizon.end, farthest)
+        return _Range(0, end, end, end == horizon.end)
+    end = min(max(horizon.end, _LEAST_RANGE), farthest)
+    return _Range(0, end, min(_ROOM_TO_GROW * end, farthest), False)
+
+
+def _pilot_effort(task: Task, method: Method, targets: Iterable[Target], effort: Effort) -> Effort:
+    rarest = math.exp(min(log_delta for _, log_delta in targets))
+    enough = max(_PILOT_LEAST_TRIALS, _PILOT_HITS / rarest)
+    if enough <= _PILOT_TAIL_TRIALS / 8 or not method.reaches_tail(task.series):
+        return Effort(int(min(effort.trials, enough)), None, _PILOT_ALPHA)
+    thresholds = tuple(log_delta - below for _, log_delta in targets for below in (0, _LOG_CLEARLY_BELOW))
+    return Effort(min(effort.trials, _PILOT_TAIL_TRIALS), _PILOT_PRECISION, _PILOT_ALPHA, thresholds)
+
+
+def _pilot_sizes(last: int) -> Ints:
+    sizes = np.r_[np.geomspace(1, last + 1, _PILOT_SIZES) - 1, np.linspace(0, last, _PILOT_SIZES)]
+    return np.unique(sizes.round().astype(int))
+
+
+def _narrowed(task: Task, method: Method, ranges: dict[Target, _Range], effort: Effort) -> dict[Target, _Range]:
+    """The ranges in which a pilot sees the curves cross δ for the last time."""
+    pilot, task = _pilot_effort(task, method, ranges, effort), replace(task, purpose="pilot for")
+    narrowed = {}
+    while ranges:
+        curves = measure(task, method, {target: _pilot_sizes(span.last) for target, span in ranges.items()}, pilot)
+        longer = {}
+        for (e, log_delta), span in ranges.items():
+            curve, clearly_below = curves[e, log_delta], log_delta - _LOG_CLEARLY_BELOW
+            if curve.value[-1] > clearly_below and span.last < span.limit:
+                longer[e, log_delta] = span._replace(last=min(3 * span.last, span.limit))
+                continue
+            first, last = max(0, curve.after_last(curve.low, log_delta) - 1), span.last
+            quiet = curve.m[curve.m >= curve.after_last(curve.value, clearly_below)]
+            if len(quiet) and not span.is_proven and span.last < task.series.setting.largest_sample:
+                last = min(last, _with_margin(quiet[0]))
+            narrowed[e, log_delta] = span._replace(first=first, last=last)
+        ranges = longer
+    return narrowed
+
+
+def _with_margin(m: int) -> int:
+    return int(1.25 * m) + 16
+
+
+def _scout(
+    task: Task, method: Method, horizons: dict[Target, Horizon], effort: Effort
+) -> tuple[dict[Target, int], int]:
+    """Past the horizons: the last size at which each curve is seen near or above δ, if any; and how far it looked.
+
+    Each stage costs about as much as a pilot, so the farther it looks, the fewer trials it has.
+    """
+    ends = [_widest_range(task, horizon).last for horizon in horizons.values()]
+    start, far = min(ends), min(max(horizon.far for horizon in horizons.values()), farthest_size(task))
+    pilot, task = _pilot_effort(task, method, horizons, effort), replace(task, purpose="scout for")
+    draws = max(pilot.trials * max(ends), _SCOUT_CELLS // task.series.setting.problem.n_hypotheses)
+    risen = {}
+    while start < far and draws // (stop := min(_SCOUT_STRIDE * start, far)) >= _SCOUT_LEAST_TRIALS:
+        sizes = np.unique(np.geomspace(start, stop, _SCOUT_SIZES + 1)[1:].round().astype(int))
+        curves = measure(
+            task, method, dict.fromkeys(horizons, sizes), replace(pilot, trials=min(pilot.trials, draws // stop))
+        )
+        for (target, curve), end in zip(curves.items(), ends):
+            last = curve.after_last(curve.low, target[1] - 2 * _LOG_CLEARLY_BELOW) - 1
+            if last > end:
+                risen[target] = last
+        start = stop
+    return risen, start
+
+
+def _is_above(task: Task, method: Method, target: Target, m: int, effort: Effort) -> Answer | None:
+    """If a few fresh trials show the curve to be above δ at m, no answer up to there can hold."""
+    trials = min(effort.trials, _PILOT_LEAST_TRIALS, max(4 * _SCOUT_LEAST_TRIALS, _SCOUT_CELLS // (_SCOUT_STRIDE * m)))
+    check = Effort(trials, None, effort.alpha * 0.5**_ATTEMPTS)  # the share that the attempts leave
+    curve = measure(replace(task, purpose="check of"), method, {target: np.array([m])}, check)[target]
+    return Answer(curve.method[0], None, m + 1, None, m, trials) if curve.low[0] > target[1] else None
+
+
+def by_sampling(task: Task, method: Method, targets: list[Target], effort: Effort) -> dict[Target, Answer]:
+    series, answers, horizons = task.series, {}, {}
+    for target in targets:
+        needed = math.log(2 * MAX_SEARCHED_M / effort.alpha) / math.exp(target[1])
+        if method.knows_zeros and series.quantity.is_zero(series, (np.array([target[0]]), np.array([0])))[0]:
+            answers[target] = Answer("exact", 0, 0, 0, 0)
+        elif (horizon := series.quantity.horizon(series, *target)).never:
+            answers[target] = Answer("exact")
+            log.warning(horizon.never)
+        elif not method.reaches_tail(series) and needed > effort.trials:
+            answers[target] = Answer("direct", trials=effort.trials)
+            log.warning(
+                f"{series.label}: δ = {math.exp(target[1]):.3g} is beyond the reach of direct sampling with "
+                f"{effort.trials:,} trials. It would take --trials {needed * 1.5:.0e} or more."
+            )
+        else:
+            horizons[target] = horizon
+    ranges = {target: _widest_range(task, horizon) for target, horizon in horizons.items()}
+    risen, farthest = _scout(task, method, horizons, effort) if horizons else ({}, 0)
+    for target, m in risen.items():
+        ranges[target] = _widest_range(task, Horizon(2 * m))
+        if m == farthest and (answer := _is_above(task, method, target, m, effort)):
+            answers[target] = answer
+            del ranges[target]
+    ranges = _narrowed(task, method, ranges, effort) if ranges else {}
+    for attempt in range(1, _ATTEMPTS + 1):
+        if not ranges:
+            break
+        sizes = {target: span.sizes for target, span in ranges.items()}
+        curves = sift(task, method, sizes, replace(effort, alpha=effort.alpha * 0.5**attempt))
+        wider = {}
+        for (e, log_delta), span in ranges.items():
+            answer = _read_off(curves[e, log_delta], span, log_delta)
+            answers[e, log_delta] = answer._replace(
+                is_proven=span.is_proven or span.last == series.setting.largest_sample
+            )
+            if (answer.m is None and span.last < span.limit) or (answer.m_low == 0 < span.first):
+                first = span.first // 2 if attempt < _ATTEMPTS - 1 else 0
+                wider[e, log_delta] = span._replace(first=first, last=min(2 * span.last, span.limit))
+        ranges = wider
+    for answer in answers.values():
+        if answer.m is None and answer.m_checked is not None:
+            log.warning(f"{series.label}: not shown to be at or below δ by m = {answer.m_checked:,}.")
+    return answers
+
+
+def _read_off(curve: Sampled, span: _Range, log_delta: float) -> Answer:
+    m, m_low, m_high = (curve.after_last(logs, log_delta) for logs in (curve.value, curve.low, curve.high))
+    if span.is_proven:
+        m, m_low, m_high = (min(size, span.last) for size in (m, m_low, m_high))
+    if m < m_high and curve.high[max(m - span.first, 0)] > log_delta + _UNRESOLVED:
+        m = m_high  # the trials were too few to see a chance of δ, so the estimates say nothing
+    deciding = min(max(m - 1 - span.first, 0), len(curve.m) - 1)
+    if m_high > span.last:
+        return Answer(curve.method[deciding], None, m_low, None, span.last, curve.trials[deciding])
+    return Answer(curve.method[deciding], m, m_low, m_high, span.last, curve.trials[deciding])

@@ -1,0 +1,76 @@
+"""Telling sampled sizes from δ: few trials for all of them, and ever more for those that are still in doubt."""
+
+import math
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from pacsim.arrays import Floats, Ints
+from pacsim.engine.effort import Effort
+from pacsim.engine.job import Estimates
+from pacsim.methods.method import Method, Task
+from pacsim.study.crossing import Target
+
+_CELL_BASE = 2**32  # to write a cell as one number
+_GROWTH = 4  # of the trials, from one round to the next
+_LEAST_HITS = 30  # expected at δ. With fewer, a round of direct sampling would settle next to nothing
+_ENOUGH_FOR_THE_TAIL = 1000  # trials of importance sampling
+
+
+class Sampled(NamedTuple):
+    """The estimates at some ascending sizes, as logarithms, and how each was obtained."""
+
+    m: Ints
+    value: Floats
+    low: Floats
+    high: Floats
+    method: np.ndarray
+    trials: np.ndarray
+
+    def after_last(self, logs: Floats, log_delta: float) -> int:
+        return int(self.m[logs > log_delta].max(initial=-1)) + 1
+
+
+def measure(task: Task, method: Method, sizes: dict[Target, Ints], effort: Effort) -> dict[Target, Sampled]:
+    """A cell that several targets ask for is sampled once."""
+    cells = np.unique(np.concatenate([e * _CELL_BASE + m for (e, _), m in sizes.items()]))
+    logs, origins = np.empty((3, len(cells))), np.empty((2, len(cells)), object)
+    for part in method.measure(task, np.divmod(cells, _CELL_BASE), effort):
+        at = np.searchsorted(cells, part.cells[0] * _CELL_BASE + part.cells[1])
+        logs[:, at], origins[0, at], origins[1, at] = part.estimates[:3], part.method, part.trials
+    places = {target: np.searchsorted(cells, target[0] * _CELL_BASE + m) for target, m in sizes.items()}
+    return {target: Sampled(sizes[target], *logs[:, at], *origins[:, at]) for target, at in places.items()}
+
+
+def _rounds(task: Task, method: Method, rarest: float, most: int) -> list[int]:
+    least = min(_LEAST_HITS / rarest, _ENOUGH_FOR_THE_TAIL if method.reaches_tail(task.series) else math.inf)
+    rounds = [most]
+    while rounds[0] // _GROWTH >= least:
+        rounds.insert(0, rounds[0] // _GROWTH)
+    return rounds
+
+
+def sift(task: Task, method: Method, sizes: dict[Target, Ints], effort: Effort) -> dict[Target, Sampled]:
+    """For each target, all the intervals hold together with chance 1 − α.
+
+    Each round has trials of its own. So its part of α need be shared only among the sizes that it looks at.
+    """
+    rounds = _rounds(task, method, math.exp(min(log_delta for _, log_delta in sizes)), effort.trials)
+    curves: dict[Target, Sampled] = {}
+    for trials in rounds:
+        share = 1 / 2 if trials == effort.trials else 1 / 2 / (len(rounds) - 1)
+        own = Effort(trials, None, effort.alpha * share / max(map(len, sizes.values())))
+        measured = measure(replace(task, purpose=f"{trials:,} trials of"), method, sizes, own)
+        sizes = {}
+        for target, new in measured.items():
+            curve = curves.setdefault(target, new)
+            for column, values in zip(curve[1:], new[1:]):
+                column[np.searchsorted(curve.m, new.m)] = values
+            is_settled = replace(effort, thresholds=target[1:]).is_settled(Estimates(new.value, new.low, new.high))
+            # Before a size that is above δ, none can change the answer.
+            if len(doubtful := new.m[~is_settled & (new.m >= curve.after_last(curve.low, target[1]))]):
+                sizes[target] = doubtful
+        if not sizes:
+            break
+    return curves
