@@ -30,6 +30,13 @@ def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
     return raw[start : start + size].view(dtype).reshape(shape)
 
 
+def aligned_floats(shape: tuple[int, ...]) -> Floats:
+    """Uninitialised, and starting on a cache line."""
+    raw = np.empty(math.prod(shape) + _CACHE_LINE // 8)
+    start = -raw.__array_interface__["data"][0] % _CACHE_LINE // 8
+    return raw[start : start + math.prod(shape)].reshape(shape)
+
+
 def slices(count: int, cells_each: int, cells: int = 2**20) -> Iterator[slice]:
     """Cut `count` items into runs of about `cells` cells, to keep temporary arrays small."""
     step = max(1, cells // max(1, cells_each))

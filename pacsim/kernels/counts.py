@@ -11,16 +11,24 @@ from pacsim.kernels.draws import GAMMA, mix, unit
 
 _LEAST_REJECTED_MEAN = 10  # Hörmann's method holds from here on
 _ARRIVALS_AT_ONCE = 0.875  # of the mean
-_DRAWS_TO_A_BINOMIAL = 6  # so many single draws cost as much as one binomial
+_NEAR_THE_MODE = 24  # so many factors cost less than the gamma function
+_DRAWS_TO_A_BINOMIAL = 12  # so many single draws cost as much as one binomial
 
 
 class Urns(NamedTuple):
     """Several distributions, each over a run of neighbouring items."""
 
     rest: Floats  # the chance of this item or a later one of its run
-    guide: Ints  # where the search for a uniform number starts
+    kept: Floats  # Walker's alias table: the chance that an item which was drawn uniformly is kept
+    alias: Ints  # [item]: the one that otherwise takes its place, and then itself
+    items: Ints  # room for a few draws
     counts: Ints  # how often each item has come up; whoever reads a count clears it
     state: Words  # of the generator, in one word
+
+    @classmethod
+    def empty(cls, n_items: int) -> "Urns":
+        alias, items, counts = (np.zeros(shape, np.int32) for shape in [(n_items, 2), 256, n_items])
+        return cls(np.empty(n_items), np.empty(n_items), alias, items, counts, np.zeros(1, np.uint64))
 
 
 @helper
@@ -42,6 +50,18 @@ def _by_inversion(state: Words, n: int, p: float) -> int:
 
 
 @helper
+def _against_mode(n: int, p: float, k: float, mode: float) -> float:
+    """The binomial chance of k, over that of the mode."""
+    if abs(k - mode) > _NEAR_THE_MODE:
+        log_ratio = math.lgamma(mode + 1) + math.lgamma(n - mode + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1)
+        return math.exp(log_ratio + (k - mode) * math.log(p / (1 - p)))
+    rises, falls = 1.0, 1.0
+    for i in range(int(min(k, mode)), int(max(k, mode))):
+        rises, falls = rises * ((n - i) * p), falls * ((i + 1) * (1 - p))
+    return rises / falls if k > mode else falls / rises
+
+
+@helper
 def _by_rejection(state: Words, n: int, p: float) -> int:
     """BTRS, from Hörmann, "The generation of binomial random variates" (1993), in the paper's letters."""
     spread = math.sqrt(n * p * (1 - p))
@@ -56,8 +76,7 @@ def _by_rejection(state: Words, n: int, p: float) -> int:
         if us >= 0.07 and v <= 0.92 - 4.2 / b:
             return int(k)
         mode, alpha = np.floor((n + 1) * p), (2.83 + 5.1 / b) * spread
-        log_ratio = math.lgamma(mode + 1) + math.lgamma(n - mode + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1)
-        if math.log(v * alpha / (a / (us * us) + b)) <= log_ratio + (k - mode) * math.log(p / (1 - p)):
+        if v * alpha / (a / (us * us) + b) <= _against_mode(n, p, k, mode):
             return int(k)
 
 
@@ -96,33 +115,50 @@ def poisson(state: Words, mean: float) -> int:
 
 
 @helper
+def _fill_alias(kept: Floats, alias: Ints, start: int, stop: int) -> None:
+    """From heights that average 1. Each short item is topped up by a tall one, which may then be short itself."""
+    tall = start
+    for first in range(start, stop):
+        alias[first, 0] = alias[first, 1] = first
+    for first in range(start, stop):
+        short = first
+        while short <= first and kept[short] < 1 and alias[short, 0] == short:
+            while tall < stop and kept[tall] < 1:
+                tall += 1
+            if tall == stop:  # only rounding is left
+                return
+            alias[short, 0], kept[tall], short = tall, (kept[tall] + kept[short]) - 1, tall
+
+
+@helper
 def prepare_run(urns: Urns, start: int, stop: int) -> None:
     """Make a distribution of the weights that have been written into `rest`."""
-    rest, size = urns.rest, stop - start
-    for i in range(stop - 2, start - 1, -1):
-        rest[i] += rest[i + 1]
-    total, item = rest[start], start
+    rest, total = urns.rest, 0.0
+    for i in range(stop - 1, start - 1, -1):
+        urns.kept[i], total = rest[i], total + rest[i]
+        rest[i] = total
     for i in range(start, stop):
-        rest[i] /= total
-    for slot in range(size - 1, -1, -1):
-        while item + 1 < stop and rest[item + 1] * size >= slot + 1:
-            item += 1
-        urns.guide[start + slot] = item
+        rest[i], urns.kept[i] = rest[i] / total, urns.kept[i] / total * (stop - start)
+    _fill_alias(urns.kept, urns.alias, start, stop)
 
 
 @helper
 def draw_counts(urns: Urns, n: int, start: int, stop: int, drawn: Ints, n_drawn: int) -> int:
     """Count n draws from one run. The items that came up are added to `drawn`, whose new length is returned."""
-    rest, counts, size = urns.rest, urns.counts, stop - start
+    rest, counts, items, size, counter = urns.rest, urns.counts, urns.items, stop - start, urns.state[0]
     if size > 1 and n < _DRAWS_TO_A_BINOMIAL * size:
-        for _ in range(n):
-            u = next_unit(urns.state)
-            item = np.uint64(urns.guide[np.uint64(start + int(u * size))])
-            while np.int64(item) + 1 < stop and rest[item + np.uint64(1)] > u:
-                item += np.uint64(1)
-            drawn[np.uint64(n_drawn)] = item
-            n_drawn += counts[item] == 0
-            counts[item] += 1
+        for first in range(0, n, len(items)):
+            count = min(len(items), n - first)
+            for i in range(count):  # in a loop of its own, so that no draw waits for the one before to be counted
+                counter += GAMMA
+                place = unit(mix(counter)) * size
+                slot = np.uint64(start + int(place))
+                items[i] = urns.alias[slot, np.uint64(place - np.floor(place) < urns.kept[slot])]
+            for i in range(count):
+                item = drawn[np.uint64(n_drawn)] = np.uint64(items[i])
+                n_drawn += counts[item] == 0
+                counts[item] += 1
+        urns.state[0] = counter
         return n_drawn
     for i in range(start, stop):
         later = binomial(urns.state, n, rest[i + 1] / rest[i]) if n and i + 1 < stop else 0

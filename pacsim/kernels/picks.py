@@ -12,9 +12,10 @@ from pacsim.kernels.draws import ONE, TIE_BREAKS, side_key, unit, word_at
 from pacsim.kernels.simd import (
     Vector,
     Width,
-    any_bit,
     count_bits,
+    if_less,
     lanes_above,
+    least_lane,
     least_real,
     load,
     load_reals,
@@ -72,23 +73,28 @@ def _join(leaders: Leaders, t: int, j: int, earlier: int, count: int, luck: floa
 def _count_mistakes(
     right: Words, draws: Ints, start: int, stop: int, n_planes: int, planes: Words, width: Width
 ) -> None:
-    """Plane k holds binary digit k of every member's count, so a few bitwise operations add a draw to all of them."""
+    """Plane k holds binary digit k of every member's count, so a few bitwise operations add a draw to all of them.
+
+    The plane after the last marks the members whose count has overflowed.
+    """
     step, zero = len(width), load(planes, 0, width) & 0
     ones, twos = load(planes, 0, width), load(planes, step, width)
     fours, eights = load(planes, 2 * step, width), load(planes, 3 * step, width)
     for first in range(start, stop, 1 << _LOW_PLANES):
-        overflow = zero  # which can happen only once in so few draws
+        sixteens = zero  # a member can carry only once in so few draws
         for i in range(np.uint64(first), np.uint64(min(first + (1 << _LOW_PLANES), stop))):
             draw = np.uint64(draws[i])
             carry = load(right, (draw >> ONE) * np.uint64(step), width) ^ ((draw & ONE) - ONE)
             ones, carry = ones ^ carry, ones & carry
             twos, carry = twos ^ carry, twos & carry
             fours, carry = fours ^ carry, fours & carry
-            eights, overflow = eights ^ carry, overflow | (eights & carry)
+            eights, sixteens = eights ^ carry, sixteens | (eights & carry)
+        carry = sixteens
         for k in range(_LOW_PLANES, n_planes):
             plane = load(planes, k * step, width)
-            store(planes, k * step, plane ^ overflow)
-            overflow = overflow & plane
+            store(planes, k * step, plane ^ carry)
+            carry = carry & plane
+        store(planes, n_planes * step, load(planes, n_planes * step, width) | carry)
     store(planes, 0, ones)
     store(planes, step, twos)
     store(planes, 2 * step, fours)
@@ -97,13 +103,14 @@ def _count_mistakes(
 
 @helper
 def _least_count(planes: Words, n_planes: int, among: Vector, width: Width) -> tuple[int, Vector]:
-    """The least count among some members, and those who have it."""
-    least = 0
+    """The least count among some members, and those who have it. If all have overflowed, the largest that fits."""
+    among, by_word = among & (load(planes, n_planes * len(width), width) ^ ALL), among & 0
     for k in range(n_planes - 1, -1, -1):
         with_zero = among & (load(planes, k * len(width), width) ^ ALL)
-        digit = int(not any_bit(with_zero))
-        least, among = 2 * least + digit, with_zero | (among & -digit)
-    return least, among
+        by_word = if_less(with_zero, 1, by_word | 1 << k, by_word)
+        among = if_less(with_zero, 1, among, with_zero)
+    least = least_lane(by_word)
+    return least, if_less(by_word, least + 1, among, 0)
 
 
 @kernel
@@ -112,20 +119,22 @@ def fewest_mistakes(
     draws: Ints,
     keys: Words,
     sizes: Ints,
-    n_planes: int,
     at_random: bool,
     planes: Words,
     leaders: Leaders,
     width: Width,
 ) -> None:
-    """ERM on 0/1 losses. `n_planes` digits hold the largest size, and `planes` has a row to spare after N_PLANES."""
+    """ERM on 0/1 losses. `planes` has a row to spare after N_PLANES."""
     spare, last = planes[N_PLANES], len(sizes) - 1
     for b in range(len(blocks.right)):
         right, members, present = blocks.right[b], blocks.members[b], load(blocks.present, b * len(width), width)
         for t in range(len(keys)):
-            for k in range(max(n_planes, _LOW_PLANES)):
-                store(planes, k * len(width), present & 0)
             own, scores, luck = draws[t], leaders.score[t], _luck(keys[t], members, at_random)
+            n_planes = _LOW_PLANES
+            while 1 << n_planes <= min(scores[last], sizes[last]) + 1:  # a higher count leads at no size
+                n_planes += 1
+            for k in range(n_planes + 1):
+                store(planes, k * len(width), present & 0)
             counted, followed, fewest, tied, n_tied, first_tied, caught_at = 0, 0, 0, present, 0, 0, 0
             for j in range(len(sizes)):
                 # Counts only grow, so a block is not looked at again until the leaders have caught it up.

@@ -57,7 +57,9 @@ def _add_draws(table: Table, source: Source, key: np.uint64, start: int, stop: i
 def tally_races(
     table: Table, track: Track, source: Source, urns: Urns, keys: Words, sizes: Ints, room: Room, changes: Ints
 ) -> None:
-    """The running sum of `changes` counts the trials that fail at each size. `urns.rest` has the kinds' chances."""
+    """The running sum of `changes` counts the trials that fail at each size."""
+    for kind in range(len(table.weight)):
+        urns.rest[kind] = table.probability[kind]
     prepare_run(urns, 0, len(table.weight))
     totals, n_good, n_entrants = room.totals, track.n_good, len(table.rank)
     failing = totals[n_good:n_entrants]

@@ -168,8 +168,9 @@ def store_reals(typing: Any, array: Any, index: Any, count: Any, vector: Any) ->
 
 
 @intrinsic
-def zero_reals(typing: Any) -> Any:
-    return _REALS(), lambda *_: _REALS.in_llvm(None)
+def zero_reals(typing: Any, width: Any) -> Any:
+    lanes = Lanes(64, width.count, is_real=True)
+    return lanes(width), lambda *_: lanes.in_llvm(None)
 
 
 @intrinsic
@@ -248,6 +249,14 @@ def add_where(typing: Any, counters: Any, word: Any, amount: Any) -> Any:
         return builder.select(builder.bitcast(args[1], _llvm(1, 64)), raised, args[0])
 
     return counters(counters, word, amount), generate
+
+
+@intrinsic
+def least_lane(typing: Any, vector: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return _call(builder, f"llvm.vector.reduce.umin.v{vector.count}i64", args[0].type.element, args[0])
+
+    return types.int64(vector), generate
 
 
 @intrinsic

@@ -4,59 +4,71 @@ Draw i of trial t has the losses table[rows[t, i]], one to a hypothesis. Each ke
 out[trial, size, hypothesis] for ascending sizes of at least 1.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from pacsim.arrays import Floats, Ints
 from pacsim.kernels.compiler import helper, kernel
-from pacsim.kernels.simd import Vector, if_less, load_reals, square_root, store_reals, zero_reals
+from pacsim.kernels.simd import Vector, Width, if_less, load, square_root, store, zero_reals
+
+
+class SampleBlocks(NamedTuple):
+    """Consecutive blocks of the sample at each size. A *cut* is a draw at which any of them ends."""
+
+    cuts: Ints  # ascending, from 0
+    ends: Ints  # [size, block]: the number of its cut
+    shares: Floats  # [size, block]: one over its length
+    network: Ints  # the pairs of blocks to put in order, one after another, so that all are sorted
+
+
+def strip_width(n_members: int) -> Width:
+    """Some kernels take the members a *strip* at a time, which stays in registers. The last strip may overlap."""
+    return (0,) * next(width for width in (32, 8, 1) if width <= n_members)
 
 
 @helper
-def _row(table: Floats, row: int) -> Vector:
-    return load_reals(table, np.int64(row) * table.shape[1], table.shape[1])
-
-
-@helper
-def _set_row(table: Floats, row: int, values: Vector) -> None:
-    store_reals(table, row * table.shape[1], table.shape[1], values)
-
-
-@helper
-def _added(total: Vector, table: Floats, rows: Ints, start: int, stop: int) -> Vector:
+def _added(total: Vector, table: Floats, column: int, rows: Ints, start: int, stop: int, width: Width) -> Vector:
     for i in range(np.uint64(start), np.uint64(stop)):
-        total = total + _row(table, rows[i])
+        total = total + load(table, rows[i] * table.shape[1] + column, width)
     return total
 
 
 @kernel
-def running_sums(table: Floats, rows: Ints, sizes: Ints, out: Floats, weights: Floats) -> None:
+def running_sums(table: Floats, rows: Ints, sizes: Ints, out: Floats, weights: Floats, width: Width) -> None:
     """Σ weights[trial, draw] × loss. Without rows in `weights`, every weight is 1."""
-    for t in range(len(rows)):
-        total, at = zero_reals(), 0
-        for j in range(len(sizes)):
-            if len(weights):
-                for i in range(np.uint64(at), np.uint64(sizes[j])):
-                    total = total + _row(table, rows[t, i]) * weights[t, i]
-            else:
-                total = _added(total, table, rows[t], at, sizes[j])
-            at = sizes[j]
-            _set_row(out[t], j, total)
+    n_members = table.shape[1]
+    for strip in range(0, n_members, len(width)):
+        column = min(strip, n_members - len(width))
+        for t in range(len(rows)):
+            total, at = zero_reals(width), 0
+            for j in range(len(sizes)):
+                if len(weights):
+                    for i in range(np.uint64(at), np.uint64(sizes[j])):
+                        total = total + load(table, rows[t, i] * n_members + column, width) * weights[t, i]
+                else:
+                    total = _added(total, table, column, rows[t], at, sizes[j], width)
+                at = sizes[j]
+                store(out[t, j], column, total)
 
 
 @kernel
-def mean_plus_deviation(table: Floats, rows: Ints, sizes: Ints, out: Floats, factor: float) -> None:
+def mean_plus_deviation(table: Floats, rows: Ints, sizes: Ints, out: Floats, factor: float, width: Width) -> None:
     """mean + factor × √(V/m). Sums are of the differences from the first draw, so a constant loss has V = 0."""
-    for t in range(len(rows)):
-        first, total, squares, at = _row(table, rows[t, 0]), zero_reals(), zero_reals(), 0
-        for j in range(len(sizes)):
-            m = sizes[j]
-            for i in range(np.uint64(at), np.uint64(m)):
-                difference = _row(table, rows[t, i]) - first
-                total, squares = total + difference, squares + difference * difference
-            at, shift = m, total * (1.0 / m)
-            spread = squares - total * shift
-            variance_of_mean = if_less(spread, 0.0, 0.0, spread) * (1.0 / (m * max(m - 1.0, 1.0)))
-            _set_row(out[t], j, first + shift + square_root(variance_of_mean) * factor)
+    n_members = table.shape[1]
+    for strip in range(0, n_members, len(width)):
+        column = min(strip, n_members - len(width))
+        for t in range(len(rows)):
+            first, total, squares, at = load(table[rows[t, 0]], column, width), zero_reals(width), zero_reals(width), 0
+            for j in range(len(sizes)):
+                m = sizes[j]
+                for i in range(np.uint64(at), np.uint64(m)):
+                    difference = load(table, rows[t, i] * n_members + column, width) - first
+                    total, squares = total + difference, squares + difference * difference
+                at, shift = m, total * (1.0 / m)
+                spread = squares - total * shift
+                variance_of_mean = if_less(spread, 0.0, 0.0, spread) * (1.0 / (m * max(m - 1.0, 1.0)))
+                store(out[t, j], column, first + shift + square_root(variance_of_mean) * factor)
 
 
 @kernel
@@ -161,66 +173,39 @@ def counted_tail_means(
                 out[t, j, h] = total[t] / share
 
 
-@helper
-def _sort_columns(values: Floats, n: int) -> None:
-    """Sort the first n rows within every column at once, by Batcher's merge exchange."""
-    top = 1
-    while 2 * top < n:
-        top *= 2
-    p = top
-    while p:
-        q, r, d = top, 0, p
-        while True:
-            for i in range(n - d):
-                if i & p == r:
-                    x, y = _row(values, i), _row(values, i + d)
-                    _set_row(values, i, if_less(x, y, x, y))
-                    _set_row(values, i + d, if_less(x, y, y, x))
-            if q == p:
-                break
-            q, r, d = q >> 1, p, q - p
-        p >>= 1
-
-
-@helper
-def _block_end(m: int, n_blocks: int, b: int) -> int:
-    """The longer blocks come first."""
-    return (b + 1) * (m // n_blocks) + min(b + 1, m % n_blocks)
-
-
 @kernel
 def medians_of_means(
-    table: Floats, rows: Ints, sizes: Ints, out: Floats, means: Floats, cut_at: Ints, cuts: Ints, sums: Floats
+    table: Floats, rows: Ints, sizes: Ints, out: Floats, blocks: SampleBlocks, sums: Floats, means: Floats, width: Width
 ) -> None:
-    """Over min(len(means), m) consecutive blocks. A *cut* is a draw at which a block ends, at any of the sizes.
-
-    sums[0, c] is the sum up to cut c, and sums[1, c] its rounding error: an early outlier must not blur later blocks.
-    `cut_at`, `cuts` and `sums` come in as zeros.
-    """
-    for m in sizes:
-        for b in range(min(len(means), m)):
-            cut_at[_block_end(m, min(len(means), m), b)] = 1
-    n_cuts = 0
-    for i in range(len(cut_at)):
-        if cut_at[i]:
-            n_cuts += 1
-            cut_at[i], cuts[n_cuts] = n_cuts, i
-    totals, errors = sums[0], sums[1]
-    for t in range(len(rows)):
-        total, lost = zero_reals(), zero_reals()
-        for c in range(1, n_cuts + 1):
-            before, stretch = total, _added(zero_reals(), table, rows[t], cuts[c - 1], cuts[c])
-            total = before + stretch
-            added = total - before
-            lost = lost + ((before - (total - added)) + (stretch - added))
-            _set_row(totals, c, total)
-            _set_row(errors, c, lost)
-        for j in range(len(sizes)):
-            n_blocks, first = min(len(means), sizes[j]), 0
-            for b in range(n_blocks):
-                last = cut_at[_block_end(sizes[j], n_blocks, b)]
-                block = (_row(totals, last) - _row(totals, first)) + (_row(errors, last) - _row(errors, first))
-                _set_row(means, b, block * (1.0 / (cuts[last] - cuts[first])))
-                first = last
-            _sort_columns(means, n_blocks)
-            _set_row(out[t], j, (_row(means, (n_blocks - 1) // 2) + _row(means, n_blocks // 2)) * 0.5)
+    """sums[c] has a strip's sum up to cut c, and its rounding error: an early outlier must not blur later blocks."""
+    n_members, n_lanes, (cuts, ends, shares, network) = table.shape[1], len(width), blocks
+    for strip in range(0, n_members, n_lanes):
+        column = min(strip, n_members - n_lanes)
+        for t in range(len(rows)):
+            total, lost = zero_reals(width), zero_reals(width)
+            for c in range(len(cuts)):
+                before, stretch = (
+                    total,
+                    _added(zero_reals(width), table, column, rows[t], cuts[max(c - 1, 0)], cuts[c], width),
+                )
+                total = before + stretch
+                added = total - before
+                lost = lost + ((before - (total - added)) + (stretch - added))
+                store(sums, 2 * n_lanes * c, total)
+                store(sums, 2 * n_lanes * c + n_lanes, lost)
+            for j in range(len(sizes)):
+                n_blocks, total, lost = min(ends.shape[1], sizes[j]), zero_reals(width), zero_reals(width)
+                for b in range(np.uint64(n_blocks)):
+                    before, lost_before, at = total, lost, 2 * n_lanes * ends[j, b]
+                    total, lost = load(sums, at, width), load(sums, at + n_lanes, width)
+                    store(means, n_lanes * np.int64(b), ((total - before) + (lost - lost_before)) * shares[j, b])
+                for pair in range(np.uint64(len(network))):
+                    low, high = n_lanes * network[pair, 0], n_lanes * network[pair, 1]
+                    if high < n_lanes * n_blocks:
+                        x, y = load(means, low, width), load(means, high, width)
+                        store(means, low, if_less(x, y, x, y))
+                        store(means, high, if_less(y, x, x, y))
+                middle = load(means, n_lanes * ((n_blocks - 1) // 2), width) + load(
+                    means, n_lanes * (n_blocks // 2), width
+                )
+                store(out[t, j], column, middle * 0.5)

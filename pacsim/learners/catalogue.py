@@ -7,7 +7,21 @@ from numpy.typing import ArrayLike
 
 from pacsim import plugins
 from pacsim.arrays import Floats
-from pacsim.learners import dual, gibbs, irm, linear, perturbed, reweighted, robust, srm, star, tightest, tilted, votes  # noqa: F401
+from pacsim.learners import (  # noqa: F401
+    dual,
+    gibbs,
+    irm,
+    linear,
+    median,
+    perturbed,
+    reweighted,
+    robust,
+    srm,
+    star,
+    tightest,
+    tilted,
+    votes,
+)
 from pacsim.learners.custom import scoring_learner
 from pacsim.learners.fitted import fitted_learner, is_estimator
 from pacsim.learners.rule import LEARNERS, Rule

@@ -23,11 +23,10 @@ class Summing(NamedTuple):
     setting: Setting
     ties: str
     view: View
-    weights: Floats | None  # by draw: 2 × point, plus 1 if its label was flipped
 
     @property
     def counts_mistakes(self) -> bool:
-        return self.setting.problem.is_binary and self.weights is None
+        return self.setting.problem.is_binary and self.view.weights is None
 
     def losses(self, hypotheses: Ints | slice) -> Floats:
         """[point, hypothesis], before flips and weights."""
@@ -37,7 +36,7 @@ class Summing(NamedTuple):
     def means(self) -> Floats:
         """Each hypothesis's expected addition to its total, for one draw."""
         problem, by_draw = self.setting.problem, _draw_probability(self.setting)
-        kept, flipped = (by_draw if self.weights is None else by_draw * self.weights).reshape(-1, 2).T
+        kept, flipped = (by_draw if self.view.weights is None else by_draw * self.view.weights).reshape(-1, 2).T
         if problem.is_binary:
             return problem.losses.totals(kept - flipped) + flipped.sum()
         parts = slices(problem.n_hypotheses, problem.n_points)
@@ -62,7 +61,7 @@ class Contest:
 
         probability = _draw_probability(setting)
         draws = np.flatnonzero(probability)
-        weight = np.ones(len(draws)) if summing.weights is None else summing.weights[draws]
+        weight = np.ones(len(draws)) if summing.view.weights is None else summing.view.weights[draws]
         rows, row_of = _rows(summing, self.hypotheses)
         kinds, kind_of = distinct_rows(np.c_[row_of[draws >> 1], draws & 1, weight])
         drawn = draws[kinds]

@@ -29,12 +29,14 @@ def _gibbs(setting: Setting, eta: Fraction) -> Rule:
     def score(window: Window) -> Floats:
         # The least of η m L_S(h) minus independent Gumbel noise is such a draw.
         noise = np.log(-np.log(window.samples.units(GUMBEL, len(window.members), 64 * int(window.members[0]))))
-        scores = window.sums(min(float(eta), 1.0) * window.table)
+        scores = window.sums()
+        if eta < 1:
+            scores *= float(eta)
         scores += noise[:, None] / max(float(eta), 1.0)
         return scores
 
     def floor(window: Window) -> Floats:
-        return window.sums(min(float(eta), 1.0) * window.table) - _LARGEST_NOISE / max(float(eta), 1.0)
+        return min(float(eta), 1.0) * window.sums() - _LARGEST_NOISE / max(float(eta), 1.0)
 
     is_counted = setting.problem.is_binary and _COUNTED_ETAS[0] <= eta <= _COUNTED_ETAS[1]
     search = partial(_search, setting, float(eta)) if is_counted else None

@@ -14,7 +14,7 @@ from pacsim.learners.search import TOLERANCE, MistakeSearch, tie_order
 from pacsim.learners.window import Window
 from pacsim.problems.risk import tail_means
 from pacsim.problems.setting import Setting
-from pacsim.spec.named import integer, non_negative, share
+from pacsim.spec.named import non_negative, share
 from pacsim.theory.guarantees import for_erm
 
 _CLEARLY_BELOW = 0.999  # so that no tolerance for ties reaches across
@@ -65,7 +65,7 @@ def _variance(setting: Setting, factor: Fraction, ties: str) -> Rule:
         return erm(setting, ties)
 
     def score(window: Window) -> Floats:
-        return window.compute(statistics.mean_plus_deviation, window.table, float(factor))
+        return window.compute(statistics.mean_plus_deviation, window.table, float(factor), window.strip)
 
     search = partial(_concave_search, setting, ties, float(factor)) if setting.problem.is_binary else None
     guarantee = for_erm(setting, lambda m: float(factor) / (2 * np.sqrt(np.maximum(m - 1, 1))))
@@ -87,24 +87,3 @@ def _concave_search(setting: Setting, ties: str, factor: float, usual: Chooser) 
         return leaders.pick
 
     return picks
-
-
-@LEARNERS.add("median-of-means", blocks=integer(5, 1), ties=TIES)
-def _median_of_means(setting: Setting, blocks: int, ties: str) -> Rule:
-    """The median of the means of consecutive blocks of the sample."""
-    if blocks == 1:
-        return erm(setting, ties)
-
-    def n_cuts(sizes: Ints) -> int:
-        return min(int(sizes[-1]), blocks * len(sizes)) + 1
-
-    def medians(window: Window) -> Floats:
-        sizes, width = window.samples.sizes, len(window.members)
-        means, sums = np.empty((min(blocks, int(sizes[-1])), width)), np.zeros((2, n_cuts(sizes), width))
-        cut_at, cuts = np.zeros(sizes[-1] + 1, np.int32), np.zeros(n_cuts(sizes), np.int32)
-        return window.compute(statistics.medians_of_means, window.table, means, cut_at, cuts, sums)
-
-    def score(window: Window) -> Floats:
-        return window.in_parts(medians, 3 * n_cuts(window.samples.sizes))
-
-    return Rule(ties, score, floor=score, cost=5)

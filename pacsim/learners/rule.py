@@ -103,9 +103,11 @@ class Rule:
     def rates(self, setting: Setting) -> Rates:
         """For a rule that sums losses."""
         if setting not in self._rates:
-            view = self.view(setting) if self.score else for_totals(setting)
-            self._rates[setting] = Rates(Summing(setting, self.ties, view, self.weights))
+            self._rates[setting] = Rates(Summing(setting, self.ties, self._view_of_sums(setting)))
         return self._rates[setting]
+
+    def _view_of_sums(self, setting: Setting) -> View:
+        return self.view(setting) if self.score else for_totals(setting)._replace(weights=self.weights)
 
     def final_picks(self, setting: Setting) -> Ints:
         """The hypotheses among which it picks once m is large enough. All of them, if that is not known."""
@@ -148,8 +150,7 @@ class Rule:
     def _chooser(self, setting: Setting, order: Ints) -> Chooser:
         search: Callable[[Samples], Leaders]
         if self.weights is not None:
-            sums = partial(_weighted_sums, self.weights)
-            search = ScoreSearch(setting, order, self.ties, sums, sums, for_totals(setting))
+            search = ScoreSearch(setting, order, self.ties, Window.sums, Window.sums, self._view_of_sums(setting))
         elif self.score is None:
             search = loss_search(setting, order, self.ties)
         else:
@@ -175,10 +176,6 @@ def sample_risks(losses: Losses, samples: Samples, picks: Ints) -> Floats:
     )
     fill_sample_risks(*tables, samples.draws, samples.sizes, picks, risks)
     return risks
-
-
-def _weighted_sums(weights: Floats, window: Window) -> Floats:
-    return window.sums(weights=weights[window.samples.draws])
 
 
 LEARNERS: Catalogue[Rule] = Catalogue("learner")

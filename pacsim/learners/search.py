@@ -49,9 +49,9 @@ class MistakeSearch:
         self.at_random = ties == "random"
 
     def __call__(self, samples: Samples) -> Leaders:
-        leaders, width, n_planes = _no_leaders(samples), width_of(self.blocks), int(samples.sizes[-1]).bit_length()
+        leaders, width = _no_leaders(samples), width_of(self.blocks)
         planes, trials = aligned_zeros((N_PLANES + 1, len(width)), np.uint64), (samples.draws, samples.keys)
-        fewest_mistakes(self.blocks, *trials, samples.sizes, n_planes, self.at_random, planes, leaders, width)
+        fewest_mistakes(self.blocks, *trials, samples.sizes, self.at_random, planes, leaders, width)
         return leaders
 
 
@@ -67,7 +67,7 @@ class ScoreSearch:
         problem = setting.problem
         if floor and ties == "random":  # any other tie rule lies in the order
             hypotheses = clustered(problem, hypotheses, WIDTH)
-        self.windows, self.score, self.floor = Windows(setting, hypotheses, view.change), score, floor
+        self.windows, self.score, self.floor = Windows(setting, hypotheses, view), score, floor
         later = range(1, len(self.windows.members))
         self.groups = [later[part] for part in slices(len(later), 1, WIDTH)] if floor and len(later) > 1 else []
         self.least_losses = list(map(self.windows.least_losses, self.groups))

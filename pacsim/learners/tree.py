@@ -51,9 +51,8 @@ class Tree:
 
     def nanoseconds(self, sizes: Ints) -> float:
         """Of one trial."""
-        return (
-            3.0 * sizes[-1] + self.n_points + len(sizes) * (0.25 * self.n_hypotheses + 0.1 * len(self.branches.changes))
-        )
+        each_size = 0.06 * self.n_hypotheses + 0.04 * len(self.branches.changes)
+        return 1.5 * sizes[-1] + self.n_points + len(sizes) * each_size
 
     def is_faster(self, sizes: Ints) -> bool:
         """Than adding up the losses of every hypothesis on every draw."""

@@ -16,6 +16,7 @@ class View(NamedTuple):
     change: Change | None = None
     is_total: bool = False  # whether the score grows with m
     scale: float | None = None  # the least size that ties are relative to; by default it follows from the losses
+    weights: Floats | None = None  # that multiply the losses, by draw: 2 × point, plus 1 if its label was flipped
 
 
 def as_they_are(setting: Setting) -> View:

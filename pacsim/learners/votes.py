@@ -121,7 +121,7 @@ def _average(setting: Setting, eta: Fraction) -> Rule:
 class _Averager:
     def __init__(self, setting: Setting, examples: Examples, eta: float) -> None:
         problem, self.examples, self.eta = setting.problem, examples, eta
-        self.windows = Windows(setting, np.arange(problem.n_hypotheses), for_totals(setting).change)
+        self.windows = Windows(setting, np.arange(problem.n_hypotheses), for_totals(setting))
         # What the weights multiply, [hypothesis, point]: the predictions; or for each answer, who gives it.
         predictions = examples.predictions() if examples.predictions else problem.losses.dense(slice(None)).T
         self.tables = [predictions]

@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from pacsim.arrays import Floats, Ints, slices
+from pacsim.arrays import Floats, Ints, aligned_floats, slices
 from pacsim.engine.samples import Samples
-from pacsim.kernels.statistics import running_sums
-from pacsim.learners.views import Change
+from pacsim.kernels.simd import Width
+from pacsim.kernels.statistics import running_sums, strip_width
+from pacsim.learners.views import View
 from pacsim.problems import bitsets
 from pacsim.problems.blocks import lay_out
 from pacsim.problems.losses import BinaryLosses
@@ -33,16 +34,20 @@ class Window:
     def m(self) -> Floats:
         return self.samples.sizes[:, None].astype(float)
 
+    @property
+    def strip(self) -> Width:
+        return strip_width(len(self.members))
+
     def compute(self, statistic: Callable[..., None], table: Floats, *more: Any) -> Floats:
         """Run one of the kernels in `kernels.statistics`."""
-        out = np.empty((len(self.rows), len(self.samples.sizes), len(self.members)))
+        out = aligned_floats((len(self.rows), len(self.samples.sizes), len(self.members)))
         statistic(table, self.rows, self.samples.sizes, out, *more)
         return out
 
     def sums(self, table: Floats | None = None, weights: Floats | None = None) -> Floats:
         """Σ weights[trial, draw] × loss over each sample; `table` puts a function of the loss in its place."""
         weights = np.empty((0, 0)) if weights is None else weights
-        return self.compute(running_sums, self.table if table is None else table, weights)
+        return self.compute(running_sums, self.table if table is None else table, weights, self.strip)
 
     def means(self, table: Floats | None = None, weights: Floats | None = None) -> Floats:
         sums = self.sums(table, weights)
@@ -66,16 +71,17 @@ class Window:
 class Windows:
     """Some hypotheses, ready to be looked at 64 at a time. 0/1 losses stay bits until then."""
 
-    def __init__(self, setting: Setting, hypotheses: Ints, change: Change | None = None) -> None:
-        losses = setting.problem.losses
+    def __init__(self, setting: Setting, hypotheses: Ints, view: View) -> None:
+        losses, change = setting.problem.losses, view.change
         self.members = [hypotheses[part] for part in slices(len(hypotheses), 1, WIDTH)]
         self.is_noisy = setting.noise.is_present
+        self.weights = view.weights if view.weights is None or self.is_noisy else view.weights[::2]  # by row
         self.tables: Any  # [window][point, member]; for bits, one word holds a point's members
         if isinstance(losses, BinaryLosses):
             blocks = lay_out(losses.table, losses.n_points, [hypotheses], 1)
             self.tables, self.present = blocks.right ^ blocks.present[:, None], blocks.present[:, 0]
         else:
-            self.tables = [np.empty((losses.n_points, len(members))) for members in self.members]
+            self.tables = [aligned_floats((losses.n_points, len(members))) for members in self.members]
             for members, table in zip(self.members, self.tables):
                 for part in slices(len(members), losses.n_points, _MOST_CELLS):
                     table[:, part] = change(losses.dense(members[part])) if change else losses.dense(members[part])
@@ -103,11 +109,16 @@ class Windows:
     def of(self, samples: Samples, table: np.ndarray, members: Ints) -> Iterator[Window]:
         """Long samples and long grids get narrower windows, so that neither the table nor a score grows huge."""
         rows = samples.draws if self.is_noisy else samples.points
+        used: Ints | slice = slice(None)
         if len(table) > rows.size:  # most points are not drawn: leave them out
-            table, rows = table[rows.ravel()], np.arange(rows.size, dtype=np.uint32).reshape(rows.shape)
+            used, rows = rows.ravel(), np.arange(rows.size, dtype=np.uint32).reshape(rows.shape)
+        table = table[used]
         for part in slices(len(members), max(len(table), len(samples.sizes)), _MOST_CELLS):
             if table.dtype == np.uint64:
-                floats = bitsets.unpack(table, part.stop)[:, part.start :].astype(float, order="C")
+                floats = aligned_floats((len(table), len(members[part])))
+                floats[:] = bitsets.unpack(table, part.stop)[:, part.start :]
             else:
                 floats = np.ascontiguousarray(table[:, part])
+            if self.weights is not None:
+                floats = np.multiply(floats, self.weights[used, None], out=aligned_floats(floats.shape))
             yield Window(samples, members[part], floats, rows)

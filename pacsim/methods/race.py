@@ -19,7 +19,7 @@ from pacsim.problems.distribution import Distribution
 from pacsim.quantities.failure import is_failure_of_sums
 from pacsim.quantities.quantity import Series
 
-_BINOMIAL, _LOOK = 50, 30  # nanoseconds
+_BINOMIAL, _LOOK = 25, 30  # nanoseconds
 _LEAST_M, _MOST_HYPOTHESES = 500, 4096  # otherwise whole samples are faster, and no contest is built to see that
 _TYPICAL_LEAD = 0.1  # in draws, over √m
 _BATCH_NANOSECONDS = 2e7
@@ -90,8 +90,6 @@ class RaceJob(Job[Race]):
         room = Room(
             np.zeros(length, np.int32), np.zeros(length, total_type), np.zeros(len(table.rank) + 64, total_type)
         )
-        guide, counts = np.zeros((2, n_kinds), np.int32)
-        urns = Urns(table.probability.copy(), guide, counts, np.zeros(1, np.uint64))
         keys, changes = trial_keys(self.stream, first_trial, n_trials), np.zeros(len(self.sizes) + 1, np.int64)
-        tally_races(table, track, payload.source, urns, keys, self.sizes, room, changes)
+        tally_races(table, track, payload.source, Urns.empty(n_kinds), keys, self.sizes, room, changes)
         return changes.cumsum()[:-1]

@@ -18,7 +18,7 @@ from pacsim.methods.mixture import Mixture, MixtureJob
 from pacsim.quantities.quantity import Series, Truth
 
 # Nanoseconds, roughly.
-_DRAW, _BINOMIAL, _BLOCK = 8, 50, 1.5
+_DRAW, _BINOMIAL, _BLOCK = 2, 25, 1.5
 _COUNTING_SHARE = 0.1  # of trials, which have the whole class scored
 _BATCH_NANOSECONDS = 5e7
 _MOST_TRIALS = 16384  # in a batch
@@ -92,6 +92,6 @@ class _UpsetJob(MixtureJob[_Payload]):
             return np.zeros(length, np.int32)
 
         patterns = Patterns(gaps, gaps.view(np.uint64), whole(2 << n.bit_length()), whole(n), whole(n), whole(n - 1))
-        urns = Urns(np.empty(2 * n), whole(2 * n), whole(2 * n), np.zeros(1, np.uint64))
+        urns = Urns.empty(2 * n)
         amounts, totals = np.zeros(2 * n, total_type), np.zeros(len(table.rank) + 64, total_type)
         return patterns, urns, Trial(np.empty(n_rivals), whole(n), whole(n), whole(n), whole(2 * n), amounts, totals)

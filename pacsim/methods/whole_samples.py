@@ -14,6 +14,7 @@ from pacsim.engine.samples import Sampler, Samples, trial_keys
 from pacsim.kernels.picks import tally_bands
 from pacsim.learners.rule import Learn, Outcome, Outside
 from pacsim.learners.search import table_nanoseconds
+from pacsim.learners.views import View
 from pacsim.learners.window import Window, Windows
 from pacsim.messages import InputError
 from pacsim.quantities.quantity import Chance, Mean, Series, Truth
@@ -51,7 +52,7 @@ class Observer:
             Sampler.of(setting),
             observation,
             learn=rule.prepare(setting, series.quantity.needs == "sample risk") if rule else None,
-            windows=Windows(setting, np.arange(count)) if series.quantity.sees_windows else None,
+            windows=Windows(setting, np.arange(count), View()) if series.quantity.sees_windows else None,
             n_eps=len(setting.eps),
             cost=cost,
             holds_gil=rule is not None and rule.is_users_code,
