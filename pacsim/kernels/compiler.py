@@ -12,6 +12,7 @@ from typing import Any
 import numba
 from numba.core.caching import CompileResultCacheImpl, NullCache
 from numba.core.serialize import dumps
+from numba.core.types import unliteral
 
 from pacsim.files import write_atomically
 from pacsim.messages import log
@@ -43,7 +44,7 @@ class _Cache(NullCache):
         return Path(self.codec.locator.get_cache_path(), f"{self.name}.{key}.nbc")
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        context.refresh()
+        """Unlike Numba's own, it does not load the compiler's registries, which takes a tenth of a second."""
         if self.codec:
             path = self._path(signature, context.codegen())
             with suppress(OSError):
@@ -79,4 +80,8 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
 
 def helper(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile a function that only kernels call, into its callers."""
-    return numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
+    dispatcher = numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
+    template_for = dispatcher.get_call_template
+    # Numba would compile it once more for each constant that it is passed, such as a counter's first 0.
+    dispatcher.get_call_template = lambda args, keywords: template_for(tuple(map(unliteral, args)), keywords)
+    return dispatcher
