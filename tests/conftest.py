@@ -21,6 +21,7 @@ class Outcome:
 def cli(tmp_path, monkeypatch, capsys):
     """Runs the command line in an empty folder."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("pacsim.cli.progress.SILENT_SECONDS", 1000)  # or else stderr would depend on the clock
     log = logging.getLogger("pacsim")
 
     def call(*arguments, status=0):

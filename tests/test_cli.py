@@ -1,4 +1,5 @@
 import json
+import threading
 from pathlib import Path
 
 import pandas as pd
@@ -122,3 +123,13 @@ def test_every_listed_problem_runs(cli):
     assert len(specs) >= 9
     for spec in specs:
         assert json.loads(cli("describe", spec, "--json").out)["problem"] == spec
+
+
+@pytest.mark.parametrize("quiet", [[], ["--quiet"]])
+def test_a_step_that_reports_nothing_still_shows_progress(cli, monkeypatch, quiet):
+    lines, is_shown = [], threading.Event()
+    monkeypatch.setattr("pacsim.cli.progress.SILENT_SECONDS", 0)
+    monkeypatch.setattr("pacsim.cli.progress.tell", lambda line: (lines.append(line), is_shown.set()))
+    monkeypatch.setattr("pacsim.figures.style.save", lambda *_: quiet or is_shown.wait(60))
+    cli("show", "thresholds", *quiet)
+    assert lines == [] if quiet else lines[0].startswith("Working: ")

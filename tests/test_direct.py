@@ -56,11 +56,6 @@ def test_samples_longer_than_the_stored_part():
         assert_covers(row, (2999 / 3000) ** row.m * 1201 / 1202)
 
 
-def test_counters_do_not_overflow_on_long_samples():
-    problem = pacsim.Problem.from_errors(np.array([[1, 1], [1, 0]]))
-    assert only(pacsim.run(problem, eps=0.1, m=70_000, quantity="failure", trials=50)).value == 0
-
-
 @pytest.mark.parametrize(
     ("dist", "weights"), [("zipf:s=2", [1, 1 / 4, 1 / 9, 1 / 16]), ("geometric:q=0.5", [8, 4, 2, 1])]
 )

@@ -11,6 +11,7 @@ from truth import only
 
 import pacsim
 from pacsim.engine.intervals import _STAKES, bounded_mean, clopper_pearson
+from pacsim.engine.job import proportions
 from pacsim.engine.runner import Stage
 
 
@@ -71,13 +72,13 @@ def test_the_sizes_of_a_search_share_alpha(monkeypatch):
     spent = []
 
     def spending(hits, trials, alpha):
-        if trials == 5000:  # the pilot has fewer, and is discarded
+        if trials != 1999:  # the pilot is discarded
             spent.append(len(hits) * alpha)
-        return clopper_pearson(hits, trials, alpha)
+        return proportions(hits, trials, alpha)
 
-    monkeypatch.setattr("pacsim.engine.job.clopper_pearson", spending)
+    monkeypatch.setattr("pacsim.engine.job.proportions", spending)
     pacsim.sample_size("thresholds", quantity="misleading", method="direct", trials=5000)
-    assert 0.01 < sum(spent) <= 0.05 / 2 + 1e-12  # the other half is kept for further attempts
+    assert len(spent) == 2 and sum(spent) == pytest.approx(0.05 / 2)  # the other half is kept for further attempts
 
 
 def test_discarded_trials_are_not_drawn_again(monkeypatch):
@@ -91,8 +92,8 @@ def test_discarded_trials_are_not_drawn_again(monkeypatch):
     monkeypatch.setattr(Stage, "advance", noting)
     pacsim.sample_size("thresholds", quantity="misleading", method="direct", trials=5000)
     assert only(pacsim.run("intervals", m=60, quantity="failure", trials=5000)).method == "importance"
-    final = streams.pop(5000)
-    assert len(streams) == 2 and all(streams.values()) and not final & set().union(*streams.values())
+    assert sorted(streams) == [313, 1250, 1999, 5000]  # two pilots, and two rounds
+    assert sum(map(len, streams.values())) == len(set().union(*streams.values()))
 
 
 def test_limits_are_rounded_outward(cli):

@@ -10,7 +10,8 @@ from typing import Any
 import pandas as pd
 
 from pacsim.api.table import table
-from pacsim.cli.console import progress_meter, say
+from pacsim.cli.console import say
+from pacsim.cli.progress import progress_meter
 from pacsim.data.paths import input_files
 from pacsim.files import check_output
 from pacsim.messages import InputError, log
@@ -35,8 +36,9 @@ def deliver_table(
         check_results_path(path, input_files(DataOptions.parse(options)))
     with progress_meter(quiet) as progress:
         frame = compute(problems, progress=progress, checkpoint=path and progress_path(path), **options)
+        if path:
+            write_results(frame, path, started, ["pacsim", *sys.argv[1:]], names)
     if path:
-        write_results(frame, path, started, ["pacsim", *sys.argv[1:]], names)
         progress_path(path).unlink(missing_ok=True)
         log.info(f"Wrote {path}.")
     elif output == "-":
@@ -52,15 +54,17 @@ def deliver_choice(problem: str, options: Mapping[str, Any], path: Path | None, 
         check_choice_path(path, input_files(DataOptions.parse(options)))
     with progress_meter(quiet) as progress:
         choice = choose(problem, progress=progress, **options)
+        if path:
+            write_choice(choice, path)
     if path:
-        write_choice(choice, path)
         log.info(f"Wrote {path}.")
     say(json.dumps(choice.to_dict(), indent=2) if as_json else str(choice))
 
 
-def deliver_figure(draw: Callable[[], Any], path: Path, inputs: list[Path]) -> None:
+def deliver_figure(draw: Callable[[], Any], path: Path, inputs: list[Path], quiet: bool) -> None:
     from pacsim.figures.style import ENDINGS, save
 
     check_output(path, inputs, ENDINGS)
-    save(draw(), path)
+    with progress_meter(quiet):
+        save(draw(), path)
     log.info(f"Wrote {path}.")

@@ -9,9 +9,10 @@ from typing import Annotated, Any
 import typer
 
 import pacsim
-from pacsim.cli.console import progress_meter, say, show_notes, tell
+from pacsim.cli.console import say, show_notes, tell
 from pacsim.cli.flags import with_flags, with_plugins
 from pacsim.cli.process import as_process
+from pacsim.cli.progress import progress_meter
 from pacsim.messages import InputError
 from pacsim.plugins import users_traceback
 
@@ -105,6 +106,7 @@ def choose(
 def plot(
     tables: Annotated[list[Path], typer.Argument(metavar="CSV...", help="Results of run or sample-size.")],
     output: FigureFile = None,
+    quiet: Quiet = False,
     **options: Any,
 ) -> None:
     """Draw results. Without -o, the figure is a PDF beside the first CSV."""
@@ -115,19 +117,19 @@ def plot(
     from pacsim.output.stored import gathered
 
     path = output or tables[0].parent / f"{tables[0].stem}.pdf"
-    deliver_figure(lambda: draw_results(tables, options), path, tables)
+    deliver_figure(lambda: draw_results(tables, options), path, tables, quiet)
     if options["kind"] == "slack":
         say(slack_text(filtered(with_parameters(gathered(tables)), options["where"] or [])))
 
 
 @app.command()
 @with_flags
-def show(problem: OneProblem, output: FigureFile = None, **options: Any) -> None:
+def show(problem: OneProblem, output: FigureFile = None, quiet: Quiet = False, **options: Any) -> None:
     """Draw one misleading sample on thresholds, intervals or rectangles. Without -o, in sample.pdf."""
     from pacsim.api.show import draw_show
     from pacsim.cli.deliver import deliver_figure
 
-    deliver_figure(lambda: draw_show(problem, options), output or Path("sample.pdf"), [])
+    deliver_figure(lambda: draw_show(problem, options), output or Path("sample.pdf"), [], quiet)
 
 
 @app.command()
