@@ -84,7 +84,8 @@ def least_rate(gaps, p):
 
     def rate(lambdas):
         logs = np.log(p) - gaps @ lambdas
-        return special.logsumexp(logs), -special.softmax(logs) @ gaps
+        total = np.logaddexp.reduce(logs)
+        return total, -np.exp(logs - total) @ gaps
 
     start, limits = np.zeros(gaps.shape[1]), [(0, 200)] * gaps.shape[1]
     return optimize.minimize(rate, start, jac=True, bounds=limits, options={"ftol": 1e-15, "gtol": 1e-11}).fun

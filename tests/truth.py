@@ -2,6 +2,7 @@
 
 from collections import Counter
 from fractions import Fraction
+from functools import lru_cache
 from itertools import product
 from math import lcm, log10, prod
 from operator import add
@@ -17,6 +18,7 @@ EXACT_VALUES = pd.read_csv(Path(__file__).with_name("exact_values.csv"))
 SURE = 1 - 1e-7  # a confidence at which a miss means a fault
 
 
+@lru_cache(maxsize=None, typed=True)
 def fraction(x):
     return Fraction(str(x))
 
@@ -27,7 +29,8 @@ def normalised(weights):
 
 
 def risks(losses, weights):
-    return [sum(p * fraction(x) for p, x in zip(normalised(weights), column)) for column in np.transpose(losses)]
+    chances = normalised(weights)
+    return [sum(p * fraction(x) for p, x in zip(chances, column)) for column in np.transpose(losses)]
 
 
 def samples(weights, m):
@@ -102,7 +105,8 @@ def log10_failure(seen, chances, is_failing, m, ties="random"):
 
 def failing(losses, weights, eps):
     risk = risks(losses, weights)
-    return [r > min(risk) + fraction(eps) for r in risk]
+    limit = min(risk) + fraction(eps)
+    return [r > limit for r in risk]
 
 
 def with_noise(errors, weights, rate):

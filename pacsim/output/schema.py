@@ -45,18 +45,23 @@ _LARGEST_WHOLE = 2**63
 
 def tidy(frame: pd.DataFrame, columns: list[str], problems: Sequence[Any] = ()) -> pd.DataFrame:
     """Columns in order, with whole numbers kept whole where some are missing."""
-    frame = frame.reindex(columns=columns).reset_index(drop=True)
-    for name, column in frame.items():
-        if name in _COUNTS and column.dropna().map(abs).max() >= _LARGEST_WHOLE:
-            frame[name] = _large_counts(column)
-        elif name in _WHOLE:
-            frame[name] = column.astype("Int64" if column.isna().any() else "int64")
-        elif name in TEXT_COLUMNS:
-            frame[name] = column.astype("str").where(column.notna())  # pandas 2 would write None as a word
-        else:
-            frame[name] = column.astype(float)
+    absent = np.full(len(frame), np.nan)
+    frame = pd.DataFrame({name: _typed(name, frame[name].to_numpy() if name in frame else absent) for name in columns})
     frame.attrs["sha256"] = {problem.label: problem.digest for problem in problems if problem.digest}
     return frame
+
+
+def _typed(name: str, values: np.ndarray) -> Any:
+    is_missing = pd.isna(values)
+    if name in _COUNTS and (values[~is_missing] >= _LARGEST_WHOLE).any():
+        return _large_counts(pd.Series(values))
+    if name in _WHOLE:
+        whole = np.where(is_missing, 0, values).astype(np.int64)
+        return pd.arrays.IntegerArray(whole, is_missing) if is_missing.any() else whole
+    if name in TEXT_COLUMNS:
+        text = pd.Series(values, dtype="str")
+        return text.where(~is_missing) if is_missing.any() else text  # pandas 2 would keep None
+    return np.where(is_missing, np.nan, values).astype(float)
 
 
 def _large_counts(column: pd.Series) -> pd.Series:
