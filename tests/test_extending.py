@@ -53,7 +53,7 @@ def test_a_method(monkeypatch):
 
 def test_a_learner(monkeypatch):
     monkeypatch.setattr(LEARNERS, "_entries", dict(LEARNERS._entries))
-    recipe("A learner", "pacsim.learners.robust")
+    recipe("A learner", "pacsim.learners.variance")
     learners = ["root-mean-square", lambda losses: np.sqrt((losses**2).mean(axis=-1))]
     first, second = pacsim.run("lines", m=9, learner=learners, quantity="excess_risk", trials=300)["value"]
     assert first == second

@@ -136,7 +136,7 @@ def _measure(
     cells = np.repeat(np.arange(n_eps), len(grid)), np.tile(grid, n_eps)
     task, effort, short = Task(series, request.seed, runner), request.effort, 0
     if any(logs is None for _, logs in routes):
-        effort = effort_for(request, series, len(grid), int(grid[-1]))
+        effort = effort_for(request, series, grid.tolist())
     if isinstance(series.quantity, Truth) and (warning := series.quantity.warning(series, 0)):
         log.warning(warning)
     for method, logs in routes:

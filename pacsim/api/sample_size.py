@@ -171,9 +171,8 @@ def _answers(
             if computed:
                 answers = computed
             elif series.rule and series.rule.is_users_code:
-                effort = effort_for(
-                    request, series, COARSE_SIZES * len(targets), min(_PROBED_M, series.setting.largest_sample)
-                )
+                probed = min(_PROBED_M, series.setting.largest_sample)
+                effort = effort_for(request, series, [probed] * COARSE_SIZES * len(targets))
                 answers = {target: by_coarse_search(task, method, target, effort) for target in targets}
             else:
                 answers = by_sampling(task, method, targets, request.effort)

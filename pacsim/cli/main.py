@@ -149,7 +149,7 @@ def experiment(
 @with_flags
 def describe(arguments: ProblemAndFiles, as_json: AsJson = False, quiet: Quiet = False, **options: Any) -> None:
     """Show how a problem was read, its size and its risks."""
-    from pacsim.api.describe import description_text
+    from pacsim.output.description import description_text
 
     problem, options = _one_with_files(arguments, options)
     with progress_meter(quiet) as progress:

@@ -7,7 +7,7 @@ import numpy as np
 
 from pacsim.arrays import Floats, Ints, Words
 from pacsim.kernels.compiler import helper
-from pacsim.kernels.draws import GAMMA, mix, unit
+from pacsim.kernels.draws import GAMMA, fill_alias, mix, unit
 
 _LEAST_REJECTED_MEAN = 10  # Hörmann's method holds from here on
 _ARRIVALS_AT_ONCE = 0.875  # of the mean
@@ -19,8 +19,8 @@ class Urns(NamedTuple):
     """Several distributions, each over a run of neighbouring items."""
 
     rest: Floats  # the chance of this item or a later one of its run
-    kept: Floats  # Walker's alias table: the chance that an item which was drawn uniformly is kept
-    alias: Ints  # [item]: the one that otherwise takes its place, and then itself
+    kept: Floats  # with `alias`, as `fill_alias` leaves them
+    alias: Ints
     items: Ints  # room for a few draws
     counts: Ints  # how often each item has come up; whoever reads a count clears it
     state: Words  # of the generator, in one word
@@ -115,22 +115,6 @@ def poisson(state: Words, mean: float) -> int:
 
 
 @helper
-def _fill_alias(kept: Floats, alias: Ints, start: int, stop: int) -> None:
-    """From heights that average 1. Each short item is topped up by a tall one, which may then be short itself."""
-    tall = start
-    for first in range(start, stop):
-        alias[first, 0] = alias[first, 1] = first
-    for first in range(start, stop):
-        short = first
-        while short <= first and kept[short] < 1 and alias[short, 0] == short:
-            while tall < stop and kept[tall] < 1:
-                tall += 1
-            if tall == stop:  # only rounding is left
-                return
-            alias[short, 0], kept[tall], short = tall, (kept[tall] + kept[short]) - 1, tall
-
-
-@helper
 def prepare_run(urns: Urns, start: int, stop: int) -> None:
     """Make a distribution of the weights that have been written into `rest`."""
     rest, total = urns.rest, 0.0
@@ -139,7 +123,7 @@ def prepare_run(urns: Urns, start: int, stop: int) -> None:
         rest[i] = total
     for i in range(start, stop):
         rest[i], urns.kept[i] = rest[i] / total, urns.kept[i] / total * (stop - start)
-    _fill_alias(urns.kept, urns.alias, start, stop)
+    fill_alias(urns.kept, urns.alias, start, stop)
 
 
 @helper

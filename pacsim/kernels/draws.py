@@ -24,7 +24,7 @@ class Source(NamedTuple):
 
     n_points: int
     bits: int  # enough to number the points
-    alias: Words  # empty for the uniform distribution
+    alias: Words  # an entry is a threshold above an alias's bits; empty for the uniform distribution
     probability: Floats
 
 
@@ -66,28 +66,23 @@ def to_points(source: Source, words: Vector) -> Vector:
 
 
 @kernel
-def fill_alias(height: Floats, stack: Ints, alias: Words) -> None:
-    """Vose's alias table from heights that average 1. An entry is a threshold above an alias's bits."""
-    size = len(alias)
-    low = np.uint64(size - 1)
-    n_short, first_tall = 0, size
-    for x in range(size):
-        alias[x] = x
-        if height[x] < 1:
-            stack[n_short] = x
-            n_short += 1
-        else:
-            first_tall -= 1
-            stack[first_tall] = x
-    while n_short > 0 and first_tall < size:
-        short, tall = stack[n_short - 1], stack[first_tall]
-        alias[short] = (np.uint64(height[short] * 2.0**64) & ~low) | np.uint64(tall)
-        height[tall] = (height[tall] + height[short]) - 1
-        if height[tall] < 1:
-            stack[n_short - 1] = tall
-            first_tall += 1
-        else:
-            n_short -= 1
+def fill_alias(kept: Floats, alias: Ints, start: int, stop: int) -> None:
+    """Walker's alias table for some items, from heights in `kept` that average 1.
+
+    An item that is drawn uniformly then gives alias[item, 1], which is itself, with the chance in `kept`, and otherwise
+    alias[item, 0]. Each short item is topped up by a tall one, which may then be short itself.
+    """
+    tall = start
+    for first in range(start, stop):
+        alias[first, 0] = alias[first, 1] = first
+    for first in range(start, stop):
+        short = first
+        while short <= first and kept[short] < 1 and alias[short, 0] == short:
+            while tall < stop and kept[tall] < 1:
+                tall += 1
+            if tall == stop:  # only rounding is left
+                return
+            alias[short, 0], kept[tall], short = tall, (kept[tall] + kept[short]) - 1, tall
 
 
 @kernel

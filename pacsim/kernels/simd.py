@@ -174,6 +174,18 @@ def zero_reals(typing: Any, width: Any) -> Any:
 
 
 @intrinsic
+def zero_bytes(typing: Any, width: Any) -> Any:
+    lanes = Lanes(8, width.count)
+    return lanes(width), lambda *_: lanes.in_llvm(None)
+
+
+@intrinsic
+def as_reals(typing: Any, vector: Any) -> Any:
+    lanes = Lanes(64, vector.count, is_real=True)
+    return lanes(vector), lambda context, builder, signature, args: builder.uitofp(args[0], lanes.in_llvm)
+
+
+@intrinsic
 def square_root(typing: Any, vector: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return _call(builder, f"llvm.sqrt.v{vector.count}f64", args[0].type, args[0])

@@ -8,9 +8,31 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pacsim.arrays import Floats, Ints
+from pacsim.arrays import Floats, Ints, Words
+from pacsim.kernels.bits import ALL
 from pacsim.kernels.compiler import helper, kernel
-from pacsim.kernels.simd import Vector, Width, if_less, load, square_root, store, zero_reals
+from pacsim.kernels.draws import ONE
+from pacsim.kernels.simd import (
+    X64,
+    Vector,
+    Width,
+    add_where,
+    as_reals,
+    if_less,
+    lanes_above,
+    least_real,
+    load,
+    load_reals,
+    lowest_bit,
+    square_root,
+    store,
+    store_reals,
+    zero_bytes,
+    zero_reals,
+)
+
+_LARGEST_BYTE = 255
+_NEGLIGIBLE = -40.0  # ln of a term against the largest
 
 
 class SampleBlocks(NamedTuple):
@@ -53,6 +75,34 @@ def running_sums(table: Floats, rows: Ints, sizes: Ints, out: Floats, weights: F
 
 
 @kernel
+def running_counts(errors: Words, rows: Ints, sizes: Ints, out: Floats) -> None:
+    """The same for 0/1 losses, of which a row is one word. A byte counts each member's mistakes on a short stretch."""
+    n_members = out.shape[2]
+    for t in range(len(rows)):
+        total, at, own = zero_reals(X64), 0, rows[t]
+        for j in range(len(sizes)):
+            while at < sizes[j]:
+                stop, counts = min(sizes[j], at + _LARGEST_BYTE), zero_bytes(X64)
+                for i in range(np.uint64(at), np.uint64(stop)):
+                    counts = add_where(counts, errors[np.uint64(own[i])], 1)
+                total, at = total + as_reals(counts), stop
+            store_reals(out[t, j], 0, n_members, total)
+
+
+@kernel
+def raise_deviations(totals: Floats, sizes: Ints, means: Floats, allowances: Floats, largest: Floats) -> None:
+    """Raise largest[trial, size] to the most that any member has of |total − m × mean| − m × allowance."""
+    n_members = totals.shape[2]
+    mean, allowance = load_reals(means, 0, n_members), load_reals(allowances, 0, n_members)
+    for t in range(len(totals)):
+        for j in range(len(sizes)):
+            m = float(sizes[j])
+            gap = load_reals(totals[t, j], 0, n_members) - mean * m
+            room = allowance * m - if_less(gap, 0.0, gap * -1.0, gap)
+            largest[t, j] = max(largest[t, j], -least_real(room, n_members))
+
+
+@kernel
 def mean_plus_deviation(table: Floats, rows: Ints, sizes: Ints, out: Floats, factor: float, width: Width) -> None:
     """mean + factor × √(V/m). Sums are of the differences from the first draw, so a constant loss has V = 0."""
     n_members = table.shape[1]
@@ -84,93 +134,18 @@ def log_sum_exp(table: Floats, rows: Ints, sizes: Ints, out: Floats, weights: Fl
                 if len(weights) and not weights[t, i]:
                     continue
                 values = table[rows[t, i]]
-                for h in range(width):
+                gaps = load_reals(values, 0, width) - load_reals(top, 0, width)
+                mattering = lanes_above(gaps, _NEGLIGIBLE) & (ALL >> np.uint64(64 - width))
+                while mattering:
+                    h, mattering = lowest_bit(mattering), mattering & (mattering - ONE)
                     gap = values[h] - top[h]
                     if gap > 0:
                         top[h], total[h] = values[h], total[h] * np.exp(-gap) + 1
-                    elif gap > -40:
+                    else:
                         total[h] += np.exp(gap)
             at = sizes[j]
             for h in range(width):
                 out[t, j, h] = top[h] + np.log(total[h])
-
-
-@helper
-def _push(heap: Floats, size: int, value: float) -> None:
-    """Onto a min-heap of `size` values."""
-    while size and heap[(size - 1) >> 1] > value:
-        heap[size] = heap[(size - 1) >> 1]
-        size = (size - 1) >> 1
-    heap[size] = value
-
-
-@helper
-def _replace_least(heap: Floats, size: int, value: float) -> float:
-    least, at = heap[0], 0
-    while 2 * at + 1 < size:
-        child = 2 * at + 1
-        child += child + 1 < size and heap[child + 1] < heap[child]
-        if heap[child] >= value:
-            break
-        heap[at], at = heap[child], child
-    heap[at] = value
-    return least
-
-
-@kernel
-def upper_tail_means(table: Floats, rows: Ints, sizes: Ints, out: Floats, tail: float, work: Floats) -> None:
-    """The mean of the worst fraction `tail`, the draw on its edge counting in part.
-
-    One heap holds the worst losses, and another the negatives of the rest.
-    """
-    worst, rest = work[0], work[1]
-    for t in range(len(rows)):
-        for h in range(table.shape[1]):
-            n_worst, n_rest, total = 0, 0, 0.0
-            for j in range(len(sizes)):
-                for i in range(n_worst + n_rest, sizes[j]):
-                    loss = table[rows[t, i], h]
-                    if n_worst and loss > worst[0]:
-                        total += loss - worst[0]
-                        loss = _replace_least(worst, n_worst, loss)
-                    _push(rest, n_rest, -loss)
-                    n_rest += 1
-                share = tail * sizes[j]
-                while n_worst < min(int(share), sizes[j] - 1):
-                    n_rest -= 1
-                    loss = -_replace_least(rest, n_rest, rest[n_rest])
-                    _push(worst, n_worst, loss)
-                    n_worst, total = n_worst + 1, total + loss
-                out[t, j, h] = (total - (share - n_worst) * rest[0]) / share
-
-
-@kernel
-def counted_tail_means(
-    table: Floats, rows: Ints, sizes: Ints, out: Floats, tail: float, order: Ints, counts: Floats, work: Floats
-) -> None:
-    """The same from counts[row, trial], for a short table. order[hypothesis] has its rows by falling loss."""
-    left, total, n_trials = work[0], work[1], len(rows)
-    for j in range(len(sizes)):
-        for t in range(n_trials):
-            for i in range(sizes[j - 1] if j else 0, sizes[j]):
-                counts[rows[t, i], t] += 1
-        share = tail * sizes[j]
-        for h in range(table.shape[1]):
-            for t in range(n_trials):
-                left[t], total[t] = share, 0.0
-            unfilled = 0
-            for row in order[h]:
-                loss, drawn = table[row, h], counts[row]
-                for t in range(n_trials):
-                    taken = drawn[t] if drawn[t] < left[t] else left[t]
-                    total[t] += taken * loss
-                    left[t] -= taken
-                while unfilled < n_trials and left[unfilled] == 0:
-                    unfilled += 1
-                if unfilled == n_trials:
-                    break
-            for t in range(n_trials):
-                out[t, j, h] = total[t] / share
 
 
 @kernel

@@ -6,15 +6,7 @@ from pacsim.arrays import Ints, Words
 from pacsim.kernels.batch import RING, Batch, Blocks, draw, keep_reaching, open_block, thin
 from pacsim.kernels.compiler import helper, kernel
 from pacsim.kernels.draws import ONE, TIE_BREAKS, Source, side_key, unit, word_at
-from pacsim.kernels.simd import (
-    Vector,
-    Width,
-    any_bit,
-    count_bits,
-    load,
-    lowest_bit,
-    store,
-)
+from pacsim.kernels.simd import Vector, Width, any_bit, count_bits, load, lowest_bit, store
 
 # What a sweep records at each sample size: that something survives, how many do, or the first that does.
 ANY, COUNT, FIRST = range(3)

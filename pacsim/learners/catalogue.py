@@ -15,11 +15,12 @@ from pacsim.learners import (  # noqa: F401
     median,
     perturbed,
     reweighted,
-    robust,
     srm,
     star,
+    superquantile,
     tightest,
     tilted,
+    variance,
     votes,
 )
 from pacsim.learners.custom import scoring_learner

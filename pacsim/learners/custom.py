@@ -20,8 +20,9 @@ def scoring_learner(score: Callable[[Floats], Any], name: str | None = None, tie
 
     def on_window(window: Window) -> Floats:
         scores = np.empty((len(window.rows), len(window.samples.sizes), len(window.members)))
+        table = window.table
         for part in slices(len(window.rows), window.rows.shape[1] * len(window.members)):
-            losses = window.table[window.rows[part]].transpose(0, 2, 1)
+            losses = table[window.rows[part]].transpose(0, 2, 1)
             losses.flags.writeable = False  # the larger sizes see the same array
             for j, m in enumerate(window.samples.sizes):
                 with users_code(f"the score {name}"):

@@ -8,6 +8,7 @@ from pacsim.arrays import Floats, Ints
 from pacsim.engine.samples import Samples
 from pacsim.kernels.compiler import helper, kernel
 from pacsim.kernels.linear import LOSS_CODES, SQUARE, loss_terms
+from pacsim.kernels.simd import X64, load_reals, store_reals, zero_reals
 from pacsim.learners.outside import Predict, examples_for, leaving
 from pacsim.learners.rule import LEARNERS, TIES, Rule, erm
 from pacsim.learners.votes import erm_nanoseconds
@@ -24,7 +25,7 @@ def _star(setting: Setting, ties: str) -> Rule:
     """The best point on a segment from ERM's pick to any hypothesis."""
     works_on = "lines, two-bits, linear, and predictions or Problem.from_functions with a loss"
     examples = examples_for("star", setting, "numeric predictions", lambda known: known.loss != ZERO_ONE, works_on)
-    rounds = 3 if examples.loss == "square" else 8 * _HALVINGS
+    rounds = 4 if examples.loss == "square" else 8 * _HALVINGS
     return leaving(
         setting,
         partial(_predictor, setting, examples, ties),
@@ -75,15 +76,15 @@ def _fill_mixtures(
     pulls, squares = work[0], work[1]
     for t in range(len(picks)):
         pick, drawn, own = picks[t], draws[t, :m], 0.0
-        for h in range(len(pulls)):
-            pulls[h] = squares[h] = 0.0
-        for draw in drawn:
-            row = by_point[draw >> 1]
-            value, slope, _ = loss_terms(loss, row[pick], labels[draw >> 1])
-            own, start = own + value, row[pick]
-            for h in range(len(row)):
-                pulls[h] -= slope * (row[h] - start)
-                squares[h] += (row[h] - start) ** 2
+        for first in range(0, len(pulls), 64):
+            count, pull, square, own = len(pulls) - first, zero_reals(X64), zero_reals(X64), 0.0
+            for draw in drawn:
+                row = by_point[draw >> 1]
+                value, slope, _ = loss_terms(loss, row[pick], labels[draw >> 1])
+                own, steps = own + value, load_reals(row, first, count) - row[pick]
+                pull, square = pull - steps * slope, square + steps * steps
+            store_reals(pulls, first, count, pull)
+            store_reals(squares, first, count, square)
         best, best_share, best_gain = pick, 0.0, 0.0
         for h in range(len(pulls)):
             if pulls[h] <= best_gain:  # the loss is convex, so it gains no more than its first slope promises

@@ -95,9 +95,10 @@ def _tilted_mean(window: Window, t: float, counts: Floats, within: Floats) -> Fl
 def _group_tilted(groups: Ints, t: float, tau: float, window: Window) -> Floats:
     """About the running extreme of the groups' risks, so that no exponent is positive."""
     drawn_groups, extreme, less_one, seen = groups[window.samples.points], None, 0.0, 0.0
-    for group in np.unique(drawn_groups):
+    sizes = window.samples.sizes
+    for group in np.flatnonzero(np.bincount(drawn_groups.ravel())):
         within = (drawn_groups == group).astype(float)
-        counts = within.cumsum(axis=1)[:, window.samples.sizes - 1, None]
+        counts = np.add.reduceat(within[:, : sizes[-1]], np.r_[0, sizes[:-1]], axis=1).cumsum(axis=1)[:, :, None]
         risks, share = _tilted_mean(window, tau, np.maximum(counts, 1), within), counts / window.m
         if t == 0:
             less_one = less_one + share * np.where(share > 0, risks, 0)

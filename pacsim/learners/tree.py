@@ -19,7 +19,7 @@ from pacsim.kernels.tree import (
     fill_least,
     fill_parents,
 )
-from pacsim.learners.search import table_nanoseconds
+from pacsim.learners.window import WIDTH
 from pacsim.problems import bitsets
 
 _SEARCHED_WORDS = 10**8  # in looking for parents
@@ -56,7 +56,7 @@ class Tree:
 
     def is_faster(self, sizes: Ints) -> bool:
         """Than adding up the losses of every hypothesis on every draw."""
-        return self.nanoseconds(sizes) < table_nanoseconds(self.n_hypotheses, False, sizes)
+        return self.nanoseconds(sizes) < self.n_hypotheses / WIDTH * (0.5 * sizes[-1] + 30 * len(sizes))
 
     def largest_deviations(self, samples: Samples, risks: Floats, tolerance: float) -> Floats:
         """[trial, size]: the largest |mistakes − m × risk|, less `tolerance` × m × risk."""

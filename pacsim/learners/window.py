@@ -9,7 +9,7 @@ import numpy as np
 from pacsim.arrays import Floats, Ints, aligned_floats, slices
 from pacsim.engine.samples import Samples
 from pacsim.kernels.simd import Width
-from pacsim.kernels.statistics import running_sums, strip_width
+from pacsim.kernels.statistics import running_counts, running_sums, strip_width
 from pacsim.learners.views import View
 from pacsim.problems import bitsets
 from pacsim.problems.blocks import lay_out
@@ -27,8 +27,16 @@ class Window:
 
     samples: Samples
     members: Ints
-    table: Floats
+    losses: np.ndarray  # the table; or if that holds only 0 and 1, a word to each of its rows
     rows: Ints
+
+    @property
+    def table(self) -> Floats:
+        if self.losses.dtype != np.uint64:
+            return self.losses
+        floats = aligned_floats((len(self.losses), len(self.members)))
+        floats[:] = bitsets.unpack(self.losses[:, None], len(self.members))
+        return floats
 
     @property
     def m(self) -> Floats:
@@ -38,7 +46,7 @@ class Window:
     def strip(self) -> Width:
         return strip_width(len(self.members))
 
-    def compute(self, statistic: Callable[..., None], table: Floats, *more: Any) -> Floats:
+    def compute(self, statistic: Callable[..., None], table: np.ndarray, *more: Any) -> Floats:
         """Run one of the kernels in `kernels.statistics`."""
         out = aligned_floats((len(self.rows), len(self.samples.sizes), len(self.members)))
         statistic(table, self.rows, self.samples.sizes, out, *more)
@@ -46,6 +54,8 @@ class Window:
 
     def sums(self, table: Floats | None = None, weights: Floats | None = None) -> Floats:
         """Σ weights[trial, draw] × loss over each sample; `table` puts a function of the loss in its place."""
+        if table is None and weights is None and self.losses.dtype == np.uint64:
+            return self.compute(running_counts, self.losses)
         weights = np.empty((0, 0)) if weights is None else weights
         return self.compute(running_sums, self.table if table is None else table, weights, self.strip)
 
@@ -57,14 +67,14 @@ class Window:
     def by_trials(self) -> Iterator[tuple[slice, "Window"]]:
         """A few trials at a time, so that their scores stay in the cache."""
         for part in slices(len(self.rows), len(self.samples.sizes) * len(self.members), _CACHED_SCORES):
-            yield part, Window(self.samples.part(part), self.members, self.table, self.rows[part])
+            yield part, Window(self.samples.part(part), self.members, self.losses, self.rows[part])
 
     def in_parts(self, score: Callable[["Window"], Floats], cells_each: int) -> Floats:
         """For a score that takes `cells_each` floats of working space to a member: a few members at a time."""
         parts = list(slices(len(self.members), cells_each, _MOST_CELLS))
         if len(parts) == 1:
             return score(self)
-        windows = (replace(self, members=self.members[p], table=np.ascontiguousarray(self.table[:, p])) for p in parts)
+        windows = (Window(self.samples, self.members[p], self.table[:, p].copy(), self.rows) for p in parts)
         return np.concatenate(list(map(score, windows)), axis=2)
 
 
@@ -114,11 +124,9 @@ class Windows:
             used, rows = rows.ravel(), np.arange(rows.size, dtype=np.uint32).reshape(rows.shape)
         table = table[used]
         for part in slices(len(members), max(len(table), len(samples.sizes)), _MOST_CELLS):
-            if table.dtype == np.uint64:
-                floats = aligned_floats((len(table), len(members[part])))
-                floats[:] = bitsets.unpack(table, part.stop)[:, part.start :]
-            else:
-                floats = np.ascontiguousarray(table[:, part])
+            own = table[:, 0] >> np.uint64(part.start) if table.dtype == np.uint64 else table[:, part]
+            window = Window(samples, members[part], np.ascontiguousarray(own), rows)
             if self.weights is not None:
-                floats = np.multiply(floats, self.weights[used, None], out=aligned_floats(floats.shape))
-            yield Window(samples, members[part], floats, rows)
+                weighted = aligned_floats((len(table), len(window.members)))
+                window = replace(window, losses=np.multiply(window.table, self.weights[used, None], out=weighted))
+            yield window

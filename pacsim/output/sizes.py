@@ -9,16 +9,7 @@ import pandas as pd
 from pacsim.output.findings import size_finding
 from pacsim.output.schema import SETTING, UP_TO_CHECKED, by_truth, checked, covered
 from pacsim.output.terminal import heading
-from pacsim.output.text import (
-    PLAIN_ERM,
-    aligned,
-    fits,
-    from_log10,
-    paragraph,
-    percent,
-    short_learner,
-    stacked,
-)
+from pacsim.output.text import PLAIN_ERM, aligned, fits, from_log10, paragraph, percent, short_learner, stacked
 
 
 def _whole(number: float) -> str:

@@ -96,6 +96,7 @@ class Wording:
         self.names_learners = not rows["learner"].isin(["", PLAIN_ERM]).all()
         names = _names(rows if among is None else among)
         self.renamed: dict[str, str] = {}
+        self._uses: dict[tuple[str, tuple[str, ...]], Counter[str]] = {}  # how many labels read alike
         for cuts in options.rename:
             found = [(old, new) for old, new in cuts if any(is_named_by(name, old) for name in names)]
             self.renamed.update(found[:1])
@@ -114,8 +115,10 @@ class Wording:
     def spec(self, column: str, label: str) -> str:
         """Parameters that say nothing are left out, unless two labels would then read alike."""
         for hidden in (*_READING, "sha"), ("sha",):
+            if (column, hidden) not in self._uses:
+                self._uses[column, hidden] = Counter(self._spec(column, other, hidden) for other in self.labels[column])
             text = self._spec(column, label, hidden)
-            if Counter(self._spec(column, other, hidden) for other in self.labels[column])[text] < 2:
+            if self._uses[column, hidden][text] < 2:
                 return text
         return self._spec(column, label, ())
 

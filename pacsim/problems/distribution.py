@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from pacsim.arrays import Bools, Floats, Ints
+from pacsim.arrays import Bools, Floats, Ints, Words
 from pacsim.kernels.draws import Source, fill_alias
 from pacsim.messages import InputError, TooLargeError
 from pacsim.problems.bitsets import MAX_POINTS
@@ -83,11 +83,17 @@ class Distribution:
     @cached_property
     def source(self) -> Source:
         n = len(self.weights)
-        size = 0 if self.is_uniform else 1 << n.bit_length()
-        alias = np.zeros(size, np.uint64)
-        if size:
-            fill_alias(np.pad(self.probability * size, (0, size - n)), np.empty(size, np.int64), alias)
+        alias = np.empty(0, np.uint64) if self.is_uniform else _alias_table(self.probability)
         return Source(n, n.bit_length(), alias, self.probability)
+
+
+def _alias_table(probability: Floats) -> Words:
+    """Its length is a power of two, so that the low bits of a random word choose an entry."""
+    size = 1 << len(probability).bit_length()
+    kept, alias = np.pad(probability * size, (0, size - len(probability))), np.empty((size, 2), np.int32)
+    fill_alias(kept, alias, 0, size)
+    thresholds = (np.where(alias[:, 0] == alias[:, 1], 0, kept) * 2.0**64).astype(np.uint64)
+    return thresholds & ~np.uint64(size - 1) | alias[:, 0].astype(np.uint64)
 
 
 def _equal_weights(n_points: int) -> Distribution:

@@ -6,14 +6,7 @@ import math
 from typing import TYPE_CHECKING, NamedTuple
 
 from pacsim.arrays import Floats
-from pacsim.quantities.quantity import (
-    VERMILION,
-    Look,
-    Mean,
-    Series,
-    Trials,
-    Truth,
-)
+from pacsim.quantities.quantity import VERMILION, Look, Mean, Series, Trials, Truth
 
 if TYPE_CHECKING:
     from pacsim.learners.rule import Rule

@@ -45,11 +45,12 @@ class Unrepresentative(Truth):
         return needs_plain_setting(setting)
 
     def observation(self, series: Series) -> Chance:
-        from pacsim.learners.tree import Tree  # which loads Numba
+        from pacsim.kernels.statistics import raise_deviations  # which loads Numba
+        from pacsim.learners.tree import Tree
 
         setting, problem = series.setting, series.setting.problem
         eps, (centres, means, sizes) = np.array(setting.eps, float), _centred(setting)
-        farthest = np.abs(setting.table.risks.values).max()
+        farthest, allowances = np.abs(setting.table.risks.values).max(), _ROUNDING * sizes
 
         tree = Tree.over(problem.error_sets, problem.n_points) if problem.is_binary and eps[0] >= _FINEST else None
 
@@ -58,13 +59,11 @@ class Unrepresentative(Truth):
                 return tree.largest_deviations(trials.samples, means, _ROUNDING)
             largest = np.zeros((len(trials.samples.keys), len(trials.samples.sizes)))
             for window in trials.windows():
-                own, m = window.members, window.samples.sizes
-                losses = difference(window.table, centres[own]) if centres[own].any() else window.table
-                deviations, rounding = losses - means[own], np.outer(m, _ROUNDING * sizes[own])
+                own, losses = window.members, None
+                if centres[own].any():
+                    losses = difference(window.table, centres[own])
                 for part, few in window.by_trials():
-                    totals = few.sums(deviations)
-                    np.subtract(np.abs(totals, out=totals), rounding, out=totals)
-                    np.maximum(largest[part], totals.max(axis=2), out=largest[part])
+                    raise_deviations(few.sums(losses), few.samples.sizes, means[own], allowances[own], largest[part])
             return largest
 
         def band(trials: Trials) -> Ints:

@@ -12,11 +12,7 @@ from pacsim.formulas.runs import Run
 from pacsim.kernels.compiler import kernel
 from pacsim.kernels.counts import binomial
 from pacsim.kernels.draws import TIE_BREAKS, side_key, unit, word_at
-from pacsim.problems.classifiers import (
-    PROBLEMS,
-    classifiers,
-    exponent,
-)
+from pacsim.problems.classifiers import PROBLEMS, classifiers, exponent
 from pacsim.problems.definition import Definition
 from pacsim.problems.family import TIGHTEST, WORST, Family, Picks, Question
 from pacsim.problems.tabulated import TabulatedClass

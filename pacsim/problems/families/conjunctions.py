@@ -19,13 +19,7 @@ from pacsim.kernels.draws import FORCED, GAMMA, ONE, mix, side_key, word_at
 from pacsim.kernels.gaps import one_of
 from pacsim.kernels.simd import count_bits, lowest_bit
 from pacsim.problems.bitsets import n_words, pack
-from pacsim.problems.classifiers import (
-    PROBLEMS,
-    bit_columns,
-    classifiers,
-    exponent,
-    require,
-)
+from pacsim.problems.classifiers import PROBLEMS, bit_columns, classifiers, exponent, require
 from pacsim.problems.definition import Definition
 from pacsim.problems.examples import bits_of
 from pacsim.problems.family import RANDOM, TIGHTEST, WORST, Cover, Family, Picks, Question

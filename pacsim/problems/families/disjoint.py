@@ -9,12 +9,7 @@ from pacsim.arrays import Floats
 from pacsim.formulas.curves import Curve
 from pacsim.formulas.missed import coupons
 from pacsim.formulas.runs import Run, quadrature
-from pacsim.problems.classifiers import (
-    PROBLEMS,
-    require,
-    single_points,
-    size,
-)
+from pacsim.problems.classifiers import PROBLEMS, require, single_points, size
 from pacsim.problems.definition import Definition
 from pacsim.problems.distribution import Deferred, Distribution
 from pacsim.problems.family import WORST, Family, Question

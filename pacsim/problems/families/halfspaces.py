@@ -6,12 +6,7 @@ import numpy as np
 
 from pacsim.arrays import Floats, slices
 from pacsim.problems.bitsets import n_words, pack
-from pacsim.problems.classifiers import (
-    PROBLEMS,
-    classifiers,
-    exponent,
-    require,
-)
+from pacsim.problems.classifiers import PROBLEMS, classifiers, exponent, require
 from pacsim.problems.definition import Definition
 from pacsim.problems.examples import bits_of
 from pacsim.problems.family import Family

@@ -16,17 +16,7 @@ from pacsim.kernels.compiler import helper, kernel
 from pacsim.kernels.counts import next_unit
 from pacsim.kernels.gaps import next_gap, one_of
 from pacsim.problems.bitsets import prefixes
-from pacsim.problems.classifiers import (
-    HI,
-    LO,
-    PROBLEMS,
-    classifiers,
-    require,
-    size,
-    span,
-    spans,
-    with_empty_set,
-)
+from pacsim.problems.classifiers import HI, LO, PROBLEMS, classifiers, require, size, span, spans, with_empty_set
 from pacsim.problems.definition import Definition
 from pacsim.problems.family import TIGHTEST, WORST, Cover, Family, Picks, Question
 from pacsim.problems.tabulated import TabulatedClass

@@ -12,12 +12,7 @@ from pacsim.formulas.runs import Run
 from pacsim.kernels.compiler import kernel
 from pacsim.kernels.draws import TIE_BREAKS, fill_units, word_at
 from pacsim.problems.bitsets import n_words
-from pacsim.problems.classifiers import (
-    PROBLEMS,
-    bit_columns,
-    classifiers,
-    exponent,
-)
+from pacsim.problems.classifiers import PROBLEMS, bit_columns, classifiers, exponent
 from pacsim.problems.definition import Definition
 from pacsim.problems.examples import bits_of
 from pacsim.problems.family import RANDOM, TIGHTEST, WORST, Cover, Family, Picks, Question

@@ -9,11 +9,7 @@ import numpy as np
 from pacsim.arrays import slices
 from pacsim.kernels.bits import fill_random_sets
 from pacsim.problems.bitsets import n_words, pack
-from pacsim.problems.classifiers import (
-    PROBLEMS,
-    require,
-    size,
-)
+from pacsim.problems.classifiers import PROBLEMS, require, size
 from pacsim.problems.definition import Definition
 from pacsim.problems.family import Family
 from pacsim.problems.losses import BinaryLosses

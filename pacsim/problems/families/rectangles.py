@@ -20,17 +20,7 @@ from pacsim.kernels.draws import FORCED, TIE_BREAKS, side_key, unit, word_at
 from pacsim.kernels.gaps import next_gap
 from pacsim.messages import TooLargeError
 from pacsim.problems.bitsets import pack
-from pacsim.problems.classifiers import (
-    HI,
-    LO,
-    PROBLEMS,
-    classifiers,
-    require,
-    size,
-    span,
-    spans,
-    with_empty_set,
-)
+from pacsim.problems.classifiers import HI, LO, PROBLEMS, classifiers, require, size, span, spans, with_empty_set
 from pacsim.problems.definition import Definition
 from pacsim.problems.families.intervals import Intervals
 from pacsim.problems.family import RANDOM, TIGHTEST, Family, Picks, Question

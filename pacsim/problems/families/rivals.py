@@ -14,11 +14,7 @@ from pacsim.kernels.compiler import helper, kernel
 from pacsim.kernels.counts import binomial, next_unit
 from pacsim.kernels.draws import word_at
 from pacsim.messages import ReachError
-from pacsim.problems.classifiers import (
-    PROBLEMS,
-    bit_columns,
-    require,
-)
+from pacsim.problems.classifiers import PROBLEMS, bit_columns, require
 from pacsim.problems.definition import Definition
 from pacsim.problems.distribution import Deferred, Distribution
 from pacsim.problems.family import BEST, RANDOM, TIGHTEST, WORST, Family, Picks, Question

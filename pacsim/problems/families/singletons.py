@@ -13,13 +13,7 @@ from pacsim.formulas.runs import Run, log_right
 from pacsim.kernels.compiler import helper, kernel
 from pacsim.kernels.counts import binomial, next_unit, poisson
 from pacsim.kernels.gaps import one_of
-from pacsim.problems.classifiers import (
-    PROBLEMS,
-    classifiers,
-    place,
-    require,
-    single_points,
-)
+from pacsim.problems.classifiers import PROBLEMS, classifiers, place, require, single_points
 from pacsim.problems.definition import Definition
 from pacsim.problems.family import RANDOM, WORST, Family, Picks, Question
 from pacsim.problems.tabulated import TabulatedClass

@@ -16,14 +16,7 @@ from pacsim.kernels.counts import next_unit
 from pacsim.kernels.draws import TIE_BREAKS, side_key, word_at
 from pacsim.kernels.gaps import next_gap, one_of
 from pacsim.problems.bitsets import prefixes
-from pacsim.problems.classifiers import (
-    PROBLEMS,
-    classifiers,
-    place,
-    require,
-    size,
-    span,
-)
+from pacsim.problems.classifiers import PROBLEMS, classifiers, place, require, size, span
 from pacsim.problems.definition import Definition
 from pacsim.problems.family import RANDOM, TIGHTEST, WORST, Cover, Family, Picks, Question
 from pacsim.problems.tabulated import TabulatedClass

@@ -6,11 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pacsim.problems.bitsets import combinations, n_words, prefixes, unpack
-from pacsim.problems.classifiers import (
-    PROBLEMS,
-    classifiers,
-    span,
-)
+from pacsim.problems.classifiers import PROBLEMS, classifiers, span
 from pacsim.problems.definition import Definition
 from pacsim.problems.family import Family
 from pacsim.problems.tabulated import TabulatedClass
