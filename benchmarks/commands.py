@@ -1,11 +1,21 @@
 """Start-up, and every entry point on a small and a large input, from Python and from the command line."""
 
 import os
+import runpy
+import subprocess
+import sys
 import tempfile
+from collections import defaultdict
+from functools import partial
 from pathlib import Path
+from subprocess import DEVNULL, PIPE
+from time import perf_counter
+
+import numpy as np
 
 import pacsim
 from benchmarks.common import command, process, report, seconds
+from benchmarks.everyday import results
 
 RANDOM = "random:hypotheses=50000,n=3000"
 
@@ -34,19 +44,68 @@ STUDIES = {
 }
 
 
-def start_up(folder):
+FIRST_RUNS = (
+    "run intervals",
+    "run intervals --noise 0.1",
+    "run lines --learner superquantile",
+    "choose errors small.errors.csv",
+    "sample-size errors small.errors.csv --eps 0.001",
+    "run errors small.errors.csv --eps 0.01",
+)
+SILENT_STEPS = (
+    "describe random:hypotheses=1000000,n=6000",
+    "plot large.csv --kind slack",
+    "choose errors large.errors.csv",
+)
+PLUG_IN = """
+import pacsim
+from sklearn.tree import DecisionTreeClassifier
+
+tree = DecisionTreeClassifier()
+minimax = pacsim.scored_by(lambda losses: losses.max(axis=-1))
+halved = pacsim.bound(name="halved")(lambda m, eps, n_bad: n_bad * (1 - eps / 2) ** m)
+"""
+# A name from the plug-in, the option that takes it, and a problem with options, small and then large.
+PLUGGED_IN = {
+    "learner": ("tree", "learner", ("intervals", {"m": 50, "trials": 100}), ("rectangles", {})),
+    "scored_by": ("minimax", "learner", ("lines", {"m": 50, "trials": 1000}), ("lines", {"m": "10:100:10"})),
+    "bound": ("halved", "quantity", ("thresholds", {}), ("thresholds", {"eps": "0.1:0.5:0.1", "m": "1:20000"})),
+}
+TABLE_SHAPES = {"small": (872, 97), "large": (20_000, 500)}
+
+
+def start_up():
     calls = {
         "import typer, numpy, pandas, joblib, numba": ["-c", "import typer, numpy, pandas, joblib, numba"],
         "pacsim --help": ["-m", "pacsim", "--help"],
+        "pacsim learners": ["-m", "pacsim", "learners"],
+        "pacsim problems": ["-m", "pacsim", "problems"],
         "pacsim run thresholds": ["-m", "pacsim", "run", "thresholds"],
         "pacsim run intervals": ["-m", "pacsim", "run", "intervals"],
     }
     rounds = [[process(*call)["seconds"] for call in calls.values()] for _ in range(8)]
     best = dict(zip(calls, map(min, zip(*rounds))))
-    cold = os.environ | {"NUMBA_CACHE_DIR": str(folder / "empty")}
-    best["pacsim run intervals, first time"] = command("run", "intervals", env=cold)["seconds"]
-    imports = next(iter(best.values()))
-    return [{"command": name, "seconds": took, "× imports": took / imports} for name, took in best.items()]
+    return [{"command": name, "seconds": took} for name, took in best.items()]
+
+
+def first_runs(folder):
+    """With an empty cache of kernels, and then again."""
+    for number, line in enumerate(FIRST_RUNS):
+        cold = os.environ | {"NUMBA_CACHE_DIR": str(folder / f"cache{number}")}
+        first, second = (command(*line.split(), env=cold, cwd=folder)["seconds"] for _ in range(2))
+        yield {"command": line, "first": first, "second": second, "compiling": first - second}
+
+
+def first_word(folder, line):
+    """How long it takes until standard error shows anything."""
+    start = perf_counter()
+    with subprocess.Popen(
+        [sys.executable, "-m", "pacsim", *line.split()], stdout=DEVNULL, stderr=PIPE, cwd=folder
+    ) as child:
+        child.stderr.readline()
+        waited = perf_counter() - start
+        child.communicate()
+    return {"command": line, "first word": waited, "seconds": perf_counter() - start}
 
 
 def flags(options):
@@ -86,6 +145,47 @@ def figures(folder):
         yield row
 
 
+def plugged_in(folder):
+    (folder / "own.py").write_text(PLUG_IN)
+    names = runpy.run_path(folder / "own.py")
+    for title, (name, option, *inputs) in PLUGGED_IN.items():
+        row = {"entry point": title}
+        for size, (spec, options) in zip(("small", "large"), inputs):
+            arguments = ["run", spec, "--plugin", "own.py", *flags(options | {option: name})]
+            row |= both_ways(size, partial(pacsim.run, spec, **options, **{option: names[name]}), arguments, folder)
+        yield row
+
+
+def choices(folder):
+    row = {"entry point": "choose"}
+    for size, shape in TABLE_SHAPES.items():
+        path = folder / f"{size}.errors.csv"
+        (results(*shape, seed=1) > 0).astype(int).to_csv(path, index=False)
+        row |= both_ways(size, partial(pacsim.choose, "errors", data=path), ["choose", "errors", path], folder)
+    return row
+
+
+def python_only(folder):
+    """After `figures`, whose results it reads."""
+    rows = defaultdict(dict)
+    for size, shape in TABLE_SHAPES.items():
+        losses, points = results(*shape, seed=1), np.arange(shape[0])
+        cuts = [partial(np.less, cut) for cut in range(shape[1])]
+        calls = {
+            "table": partial(pacsim.table, folder / f"{size}.csv"),
+            "table, LaTeX": partial(pacsim.table, folder / f"{size}.csv", latex=True),
+            "Problem.from_spec": partial(pacsim.Problem.from_spec, "errors", data=folder / f"{size}.errors.csv"),
+            "Problem.from_errors": partial(pacsim.Problem.from_errors, losses > 0),
+            "Problem.from_losses": partial(pacsim.Problem.from_losses, losses),
+            "Problem.from_scores": partial(pacsim.Problem.from_scores, losses),
+            "Problem.from_predictions": partial(pacsim.Problem.from_predictions, losses > 0, points % 2 == 0),
+            "Problem.from_functions": partial(pacsim.Problem.from_functions, points, cuts, cuts[5]),
+        }
+        for name, call in calls.items():
+            rows[name][size] = seconds(call, repeats=2)
+    return [{"entry point": name} | row for name, row in rows.items()]
+
+
 def experiments(folder):
     row = {"entry point": "experiment"}
     for size, sweep in ("small", "[100]"), ("large", '"100:2400:100"'):
@@ -99,5 +199,9 @@ def experiments(folder):
 def main():
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        report("Start-up", start_up(folder))
-        report("Entry points, two cores: seconds", [*studies(folder), *figures(folder), experiments(folder)])
+        report("Start-up", start_up())
+        rows = [*studies(folder), choices(folder), *plugged_in(folder), *figures(folder), experiments(folder)]
+        report("Entry points, two cores: seconds", rows)
+        report("Entry points that only Python has: seconds", python_only(folder))
+        report("First runs: seconds", list(first_runs(folder)))
+        report("Steps that report no fraction: seconds", [first_word(folder, line) for line in SILENT_STEPS])

@@ -6,6 +6,7 @@ import sys
 import tempfile
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from statistics import geometric_mean
 from time import perf_counter
@@ -41,9 +42,10 @@ SUITES = [
 
 # A child inherits its parent's peak memory, so the measured process is started from a small one.
 _MEASURED = """
-import resource, subprocess, sys, time
+import contextlib, resource, subprocess, sys, time
 start = time.perf_counter()
-subprocess.run([sys.executable, *sys.argv[1:]], check=True, stdout=subprocess.DEVNULL)
+with contextlib.suppress(subprocess.TimeoutExpired):
+    subprocess.run([sys.executable, *sys.argv[2:]], check=True, stdout=subprocess.DEVNULL, timeout=float(sys.argv[1]))
 print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 """
 
@@ -133,10 +135,10 @@ def error_table(problem):
     return bits.view(bool)
 
 
-def process(*arguments, **options):
-    """The seconds and the peak memory of a Python process."""
+def process(*arguments, patience=3600, **options):
+    """The seconds and the peak memory of a Python process. It is stopped after `patience` seconds."""
     child = subprocess.run(
-        [sys.executable, "-c", _MEASURED, *map(str, arguments)], check=True, capture_output=True, **options
+        [sys.executable, "-c", _MEASURED, *map(str, [patience, *arguments])], check=True, capture_output=True, **options
     )
     took, peak = map(float, child.stdout.split())
     return {"seconds": took, "peak MB": peak / (2**20 if sys.platform == "darwin" else 2**10)}
@@ -152,7 +154,7 @@ def release():
     with tempfile.TemporaryDirectory() as folder:
         archive = subprocess.run(["git", "archive", RELEASE, "pacsim"], check=True, capture_output=True).stdout
         subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
-        yield lambda *arguments: command(*arguments, cwd=folder)
+        yield partial(command, cwd=folder)
 
 
 def family(spec):

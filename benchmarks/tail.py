@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 import pacsim
-from benchmarks.common import WORKLOADS, command, family, real_tables, release, report, seconds
+from benchmarks.common import WORKLOADS, family, real_tables, report, seconds
 
 
 def measure(spec):
@@ -32,16 +32,6 @@ def not_realizable():
         }
 
 
-def large_classes():
-    with release() as released:
-        for run in released, command:  # which compiles
-            run("run", "thresholds", "--noise", 0.1)
-        for problem in "random:hypotheses=100000,n=2000", "intervals:n=447":
-            before, now = (run("run", problem, "--noise", 0.1)["seconds"] for run in (released, command))
-            yield {"problem": problem, "release": before, "now": now, "ratio": now / before}
-
-
 def main():
     report("30 sizes down to 1e-100, each to ±1%, two cores: seconds, set-up included", list(map(measure, WORKLOADS)))
     report("Not realizable: ten sizes down to 1e-100 to ±5%, and δ = 1e-9: seconds", list(not_realizable()))
-    report("The default run on 100,000 hypotheses with --noise 0.1: seconds", list(large_classes()))

@@ -122,8 +122,8 @@ def mean_plus_deviation(table: Floats, rows: Ints, sizes: Ints, out: Floats, fac
 
 
 @kernel
-def log_sum_exp(table: Floats, rows: Ints, sizes: Ints, out: Floats, weights: Floats, work: Floats) -> None:
-    """ln Σ exp(value) over the draws of non-zero weight, about a running maximum so that nothing overflows."""
+def log_sum_exp(table: Floats, rows: Ints, sizes: Ints, out: Floats, work: Floats) -> None:
+    """ln Σ exp(value), about a running maximum so that nothing overflows."""
     width, top, total = table.shape[1], work[0], work[1]
     for t in range(len(rows)):
         at = 0
@@ -131,8 +131,6 @@ def log_sum_exp(table: Floats, rows: Ints, sizes: Ints, out: Floats, weights: Fl
             top[h], total[h] = -np.inf, 0.0
         for j in range(len(sizes)):
             for i in range(at, sizes[j]):
-                if len(weights) and not weights[t, i]:
-                    continue
                 values = table[rows[t, i]]
                 gaps = load_reals(values, 0, width) - load_reals(top, 0, width)
                 mattering = lanes_above(gaps, _NEGLIGIBLE) & (ALL >> np.uint64(64 - width))

@@ -1,11 +1,12 @@
 """Tilted ERM, over the draws or over groups of them."""
 
+from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 
 import numpy as np
 
-from pacsim.arrays import Floats, Ints, slices
+from pacsim.arrays import Bools, Floats, Ints, slices
 from pacsim.kernels import statistics
 from pacsim.learners.limits import seen_losses
 from pacsim.learners.rule import LEARNERS, TIES, Rule, erm
@@ -70,35 +71,37 @@ def _plain_tilt(setting: Setting, t: float, ties: str) -> Rule:
     return Rule(ties, score, floor=score, view=lambda _: view, limit=limit, cost=20)
 
 
-def _log_sum_exp(window: Window, exponents: Floats, within: Floats | None = None) -> Floats:
-    weights, work = np.empty((0, 0)) if within is None else within, np.empty((2, len(window.members)))
-    return window.compute(statistics.log_sum_exp, exponents, weights, work)
+def _log_sum_exp(window: Window, exponents: Floats) -> Floats:
+    return window.compute(statistics.log_sum_exp, exponents, np.empty((2, len(window.members))))
 
 
-def _tilted_mean(window: Window, t: float, counts: Floats, within: Floats) -> Floats:
-    """(1/t) ln mean exp(t ℓ), over the draws marked in `within`, of which there are `counts`."""
+def _tilted_mean(window: Window, t: float, counts: Floats, within: Bools) -> Floats:
+    """(1/t) ln mean exp(t ℓ), over the draws of the rows marked in `within`, of which there are `counts`."""
+
+    def mean(values: Floats) -> Floats:
+        return window.sums(np.where(within, values, 0.0)) / counts
+
     if t == 0:
-        return window.sums(weights=within) / counts
+        return mean(window.table)
     exponents = t * window.table
     with np.errstate(divide="ignore", invalid="ignore"):
         if exponents.max() < _LARGEST_EXPONENT:
             # exp − 1 keeps the digits of a mean near 1, and exp those of a mean near 0.
-            less_one = window.sums(np.expm1(exponents), within) / counts
+            less_one = mean(np.expm1(exponents))
             if less_one.min() > -0.999:
                 return np.log1p(less_one, out=less_one) / t
-            means = window.sums(np.exp(exponents), within) / counts
+            means = mean(np.exp(exponents))
             if ((means > 1e-250) | (less_one == 0)).all():
                 return np.where(less_one > -0.5, np.log1p(less_one), np.log(means)) / t
-        return (_log_sum_exp(window, exponents, within) - np.log(counts)) / t
+        return (_log_sum_exp(window, np.where(within, exponents, -np.inf)) - np.log(counts)) / t
 
 
 def _group_tilted(groups: Ints, t: float, tau: float, window: Window) -> Floats:
     """About the running extreme of the groups' risks, so that no exponent is positive."""
-    drawn_groups, extreme, less_one, seen = groups[window.samples.points], None, 0.0, 0.0
-    sizes = window.samples.sizes
-    for group in np.flatnonzero(np.bincount(drawn_groups.ravel())):
-        within = (drawn_groups == group).astype(float)
-        counts = np.add.reduceat(within[:, : sizes[-1]], np.r_[0, sizes[:-1]], axis=1).cumsum(axis=1)[:, :, None]
+    by_row, extreme, less_one, seen = groups[window.points, None], None, np.zeros(()), np.zeros(())
+    for group in np.flatnonzero(np.bincount(by_row[:, 0])):
+        within = by_row == group
+        counts = replace(window, members=window.members[:1], losses=within.astype(float)).sums()
         risks, share = _tilted_mean(window, tau, np.maximum(counts, 1), within), counts / window.m
         if t == 0:
             less_one = less_one + share * np.where(share > 0, risks, 0)
@@ -106,12 +109,12 @@ def _group_tilted(groups: Ints, t: float, tau: float, window: Window) -> Floats:
             extreme = np.where(share > 0, risks, 0)
         else:
             risks = np.where(share > 0, risks, extreme)
-            before = np.where(np.greater(seen, 0), extreme, risks)
+            before = np.where(seen > 0, extreme, risks)
             extreme = (np.maximum if t > 0 else np.minimum)(before, risks)
             moved = np.expm1(t * (before - extreme))
             less_one = less_one + moved * (seen + less_one) + share * np.expm1(t * (risks - extreme))
         seen = seen + share
-    return np.asarray(less_one) if extreme is None else extreme + np.log1p(less_one) / t
+    return less_one if extreme is None else extreme + np.log1p(less_one) / t
 
 
 def _group_limit(groups: Ints, t: float, tau: float, setting: Setting) -> Floats:

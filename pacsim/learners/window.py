@@ -29,6 +29,7 @@ class Window:
     members: Ints
     losses: np.ndarray  # the table; or if that holds only 0 and 1, a word to each of its rows
     rows: Ints
+    points: Ints  # of each row of the table
 
     @property
     def table(self) -> Floats:
@@ -67,14 +68,14 @@ class Window:
     def by_trials(self) -> Iterator[tuple[slice, "Window"]]:
         """A few trials at a time, so that their scores stay in the cache."""
         for part in slices(len(self.rows), len(self.samples.sizes) * len(self.members), _CACHED_SCORES):
-            yield part, Window(self.samples.part(part), self.members, self.losses, self.rows[part])
+            yield part, replace(self, samples=self.samples.part(part), rows=self.rows[part])
 
     def in_parts(self, score: Callable[["Window"], Floats], cells_each: int) -> Floats:
         """For a score that takes `cells_each` floats of working space to a member: a few members at a time."""
         parts = list(slices(len(self.members), cells_each, _MOST_CELLS))
         if len(parts) == 1:
             return score(self)
-        windows = (Window(self.samples, self.members[p], self.table[:, p].copy(), self.rows) for p in parts)
+        windows = (replace(self, members=self.members[p], losses=self.table[:, p].copy()) for p in parts)
         return np.concatenate(list(map(score, windows)), axis=2)
 
 
@@ -119,13 +120,13 @@ class Windows:
     def of(self, samples: Samples, table: np.ndarray, members: Ints) -> Iterator[Window]:
         """Long samples and long grids get narrower windows, so that neither the table nor a score grows huge."""
         rows = samples.draws if self.is_noisy else samples.points
-        used: Ints | slice = slice(None)
+        used = np.arange(len(table))
         if len(table) > rows.size:  # most points are not drawn: leave them out
             used, rows = rows.ravel(), np.arange(rows.size, dtype=np.uint32).reshape(rows.shape)
-        table = table[used]
+            table = table[used]
         for part in slices(len(members), max(len(table), len(samples.sizes)), _MOST_CELLS):
             own = table[:, 0] >> np.uint64(part.start) if table.dtype == np.uint64 else table[:, part]
-            window = Window(samples, members[part], np.ascontiguousarray(own), rows)
+            window = Window(samples, members[part], np.ascontiguousarray(own), rows, used >> self.is_noisy)
             if self.weights is not None:
                 weighted = aligned_floats((len(table), len(window.members)))
                 window = replace(window, losses=np.multiply(window.table, self.weights[used, None], out=weighted))
