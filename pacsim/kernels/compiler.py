@@ -11,6 +11,8 @@ from typing import Any
 
 import numba
 from numba.core.caching import CompileResultCacheImpl, NullCache
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
 from numba.core.serialize import dumps
 from numba.core.types.misc import unliteral
 
@@ -62,6 +64,18 @@ class _Cache(NullCache):
                 write_atomically(path, _checksum(path, compiled) + compiled)
 
 
+class _UnoptimisedLibrary(JITCodeLibrary):
+    """A helper's code is optimised inside each kernel that calls it, so not on its own as well."""
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+
+class _HelperCompiler(Compiler):
+    def __init__(self, typing: Any, target: Any, library: Any, *more: Any) -> None:
+        super().__init__(typing, target, _UnoptimisedLibrary(target.codegen(), "helper"), *more)
+
+
 def _checksum(path: Path, compiled: bytes) -> bytes:
     return hashlib.sha256(path.name.encode() + compiled).digest()
 
@@ -80,7 +94,9 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
 
 def helper(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile a function that only kernels call, into its callers."""
-    dispatcher = numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
+    dispatcher = numba.njit(forceinline=True, no_cpython_wrapper=True, pipeline_class=_HelperCompiler, **_OPTIONS)(
+        function
+    )
     template_for = dispatcher.get_call_template
     # Numba would compile it once more for each constant that it is passed, such as a counter's first 0.
     dispatcher.get_call_template = lambda args, keywords: template_for(tuple(map(unliteral, args)), keywords)

@@ -77,9 +77,9 @@ def _run(frame: pd.DataFrame, wording: Wording) -> tuple[str, list[str]]:
     width, out = len(columns) + 1, list(_run_head(columns, wording))
     for _, rows in frame.groupby([*SETTING, "eps"], sort=False):
         out += _setting_lines(rows.iloc[0], width, wording)
-        for m, own in rows.groupby("m"):
-            cells = {(row.truth, row.quantity, row.learner, row.way): _cell(row) for row in own.itertuples()}
-            out.append(_row([f"{m:,.0f}", *(cells.get(column, "") for column in columns)]) + "[2pt]")
+        cells = {(row.m, row.truth, row.quantity, row.learner, row.way): _cell(row) for row in rows.itertuples()}
+        for m in sorted(rows["m"].unique()):
+            out.append(_row([f"{m:,.0f}", *(cells.get((m, *column), "") for column in columns)]) + "[2pt]")
     out.append(r"\bottomrule")
     if frame["trials"].notna().any():
         level = latex(" or ".join(map(percent, frame["confidence"].unique())))
