@@ -20,23 +20,23 @@ TUNED = (
     "run conjunctions:k=2 --data mushrooms --label 1 --eps 0.02",
 )
 OTHERS = (
-    "run conjunctions:d=7,k=2 --quantity unrepresentative --eps 0.07 --m 80:1600:80",
-    "run losses --data 600x150 --quantity unrepresentative --eps 0.03 --m 200:4000:200",
-    "run lines:n=300,grid=11 --learner superquantile:tail=0.25",
-    "run lines:grid=35,outliers=0.05 --learner variance",
-    "run lines:grid=29 --learner median-of-means:blocks=7",
-    "run lines:grid=45 --learner tilted:t=-1",
-    "run lines:grid=19 --learner tilted:t=1,tau=0",
-    "run lines:grid=41 --learner weighted",
-    "run unions:n=22 --noise 0.2 --learner srm",
-    "run unions:n=12 --noise 0.1 --learner srm:penalty=rademacher",
-    "run rectangles:n=10 --noise 0.15 --learner gibbs:eta=0.5",
-    "run intervals:n=120 --noise pos=0.25,neg=0.05 --learner corrected",
-    "run intervals:n=80 --noise 0.15 --learner variance",
-    "run rectangles:n=18 --noise 0.25",
-    "sample-size errors --data 1300x60 --eps 0.0007",
-    "sample-size errors --data 1300x60 --eps 0.003 --learner private",
-    "sample-size intervals:n=2000 --eps 0.002",
+    "run unions:n=16 --quantity unrepresentative --eps 0.06 --m 100:2000:100",
+    "run losses --data 900x320 --quantity unrepresentative --eps 0.025 --m 250:5000:250",
+    "run lines:n=200,grid=15 --learner superquantile:tail=0.2",
+    "run lines:grid=40,loss=absolute --learner variance:lambda=2",
+    "run lines:grid=33,loss=huber --learner median-of-means",
+    "run lines:grid=50,height=2 --learner tilted:t=-0.5",
+    "run lines:grid=23,outliers=0.2 --learner tilted:t=0.5,tau=0",
+    "run lines:grid=37,n=150 --learner weighted",
+    "run conjunctions:d=9 --noise 0.15 --learner srm",
+    "run unions:n=11 --noise 0.15 --learner srm:penalty=rademacher",
+    "run intervals:n=130 --noise 0.2 --learner gibbs:eta=2",
+    "run rectangles:n=13 --noise pos=0.2,neg=0.05 --learner corrected",
+    "run conjunctions:d=8 --noise 0.1 --learner variance",
+    "run intervals:n=300 --noise 0.3",
+    "sample-size errors --data 1100x60 --eps 0.0008",
+    "sample-size errors --data 1100x60 --eps 0.004 --learner private",
+    "sample-size intervals:n=5000 --eps 0.001",
 )
 
 
@@ -51,8 +51,8 @@ def results(n_examples, n_models, seed):
 def files(folder):
     tables = {
         "872x97": (results(872, 97, 1) > 0).astype(int),
-        "1300x60": (results(1300, 60, 2) > 0).astype(int),
-        "600x150": (1 / (1 + np.exp(-results(600, 150, 3)))).round(4),
+        "1100x60": (results(1100, 60, 4) > 0).astype(int),
+        "900x320": (1 / (1 + np.exp(-results(900, 320, 5)))).round(4),
     }
     for name, table in tables.items():
         table.to_csv(folder / f"{name}.csv", index=False)

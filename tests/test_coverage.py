@@ -47,3 +47,12 @@ def test_sample_size_limits_cover():
     rows = [only(pacsim.sample_size("thresholds", seed=seed, **options)) for seed in range(30)]
     assert sum(row.m_low <= 32 <= row.m_high for row in rows) >= 28
     assert sum(row.m < 32 for row in rows) > 2 < sum(row.m > 32 for row in rows)  # so both limits are needed
+
+
+def test_limits_cover_through_several_rounds_of_sifting():
+    """One bad hypothesis of risk 0.002 survives with chance 0.998^m, which reaches 0.2 at m = 804."""
+    options = {"eps": 0.001, "delta": 0.2, "quantity": "misleading", "method": "direct", "confidence": 0.8}
+    rows = [
+        only(pacsim.sample_size("disjoint:count=1,risk=0.002", seed=s, trials=10_000, **options)) for s in range(20)
+    ]
+    assert all(row.m_low <= 804 <= row.m_high < row.m_low + 100 and row.trials == 10_000 for row in rows)

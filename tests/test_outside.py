@@ -366,3 +366,12 @@ def test_changed_code_never_resumes(tmp_path, monkeypatch):
 
     digest(1, 1)
     assert digest(1, 1) == digest(1, 1) not in (digest(2, 1), digest(1, 2))
+
+
+def test_a_slow_learner_gets_fewer_trials_unless_they_are_given(caplog, monkeypatch):
+    monkeypatch.setattr("pacsim.study.budget._MOST_NANOSECONDS", 1)
+    caplog.set_level("INFO", "pacsim")
+    options = {"learner": ["erm", "ridge"], "m": [5, 10], "quantity": "excess_risk"}
+    assert pacsim.run("lines", **options)["trials"].tolist() == [100_000, 100_000, 1000, 1000]
+    assert "gets 1,000 trials at each of 2 sizes" in caplog.text
+    assert pacsim.run("lines", trials=2000, **options)["trials"].tolist() == [2000] * 4

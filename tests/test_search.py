@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.stats import binom
 
 import pacsim
 from pacsim.engine.samples import Samples
@@ -88,3 +89,37 @@ def test_gibbs_skips_no_window_that_could_win():
     frame = pacsim.run(problem, learner="gibbs:eta=0.1", m=m, quantity="failure", trials=4000, confidence=1 - 1e-7)
     failure = 1 / (1 + np.exp(0.01 * m) / 2)
     assert ((frame["ci_low"] <= failure) & (failure <= frame["ci_high"])).all()
+
+
+@pytest.mark.parametrize("ties", ["first", "worst"])
+def test_superquantiles_of_few_different_losses_on_a_long_table(ties):
+    """Many then tie at the top, and many sit on the edge of the tail."""
+    rng = np.random.default_rng(0)
+    problem = pacsim.Problem.from_losses(rng.binomial(4, np.linspace(0.3, 0.9, 100), (5000, 100)) / 4 - 0.5)
+    learners = [f"superquantile:tail=0.25,ties={ties}", pacsim.scored_by(superquantile, ties=ties)]
+    frame = pacsim.run(problem, learner=learners, m=[4, 12, 40, 200], quantity="excess_risk", trials=200)
+    assert frame["value"][:4].tolist() == frame["value"][4:].tolist()
+
+
+def test_deviations_from_bits_on_a_class_without_a_tree(monkeypatch):
+    """All parities but the empty one err with chance 1/2, and with one bit there is one of those."""
+    monkeypatch.setattr("pacsim.learners.tree.Tree.is_faster", lambda *_: False)
+    m = np.array([10, 255, 256, 600])
+    frame = pacsim.run("parities:d=1", eps=0.04, m=m, quantity="unrepresentative", confidence=1 - 1e-7)
+    chance = 2 * binom.sf(np.floor(0.54 * m + 1e-9), m, 0.5)
+    assert ((frame["ci_low"] <= chance) & (chance <= frame["ci_high"])).all()
+
+
+def test_the_rademacher_penalty_is_the_same_on_bits_and_on_reals():
+    """Reals search every level, and bits skip some. A point that is never drawn makes the losses real."""
+    rng = np.random.default_rng(0)
+    levels, errors = (
+        np.repeat([1, 2, 3], [2, 30, 200]),
+        rng.random((12, 232)) < np.repeat([0.9, 0.6, 0.3], [2, 30, 200]),
+    )
+    values = []
+    for last in 0, 0.5:
+        problem = pacsim.Problem.from_losses(np.r_[errors, [[last] * 232]], weights=[1] * 12 + [0], levels=levels)
+        options = {"learner": "srm:penalty=rademacher,ties=first", "m": [3, 20, 60, 150], "trials": 100}
+        values.append(pacsim.run(problem, quantity="excess_risk", **options)["value"].tolist())
+    assert values[0] == pytest.approx(values[1], abs=1e-12) and values[0][0] > values[0][-1] + 0.3

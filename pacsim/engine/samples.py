@@ -18,10 +18,6 @@ class Samples:
     draws: Ints  # [trial, draw]: 2 × point, plus 1 if the label was flipped; may run past the largest size
     sizes: Ints
 
-    @property
-    def points(self) -> Ints:
-        return self.draws >> 1
-
     def units(self, purpose: int, count: int, first: int = 0) -> Floats:
         """Uniform numbers, [trial, count], independent of the samples."""
         units = np.empty((len(self.keys), count))

@@ -201,13 +201,13 @@ def least_scores(
 
 @kernel
 def fill_open_sizes(floors: Floats, first_trial: int, scale: float, leading: Floats, n_open: Ints) -> None:
-    """n_open[window, trial]: how many sizes it takes to cover those at which the window's floor is not behind."""
-    n_sizes, n_windows = floors.shape[1:]
+    """n_open[run, trial]: how many sizes it takes to cover those at which the floor of that run is not behind."""
+    n_sizes, n_runs = floors.shape[1:]
     for i in range(len(floors)):
         t, seen = first_trial + i, np.uint64(0)
         for j in range(n_sizes - 1, -1, -1):
             limit = leading[t, j] + _FLOOR_ROUNDING * (abs(leading[t, j]) + scale)
-            new = _at_most(load_reals(floors, (i * n_sizes + j) * n_windows, n_windows), n_windows, limit) & ~seen
+            new = _at_most(load_reals(floors, (i * n_sizes + j) * n_runs, n_runs), n_runs, limit) & ~seen
             seen |= new
             while new:
                 n_open[lowest_bit(new), t] = j + 1

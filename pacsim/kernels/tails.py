@@ -1,12 +1,25 @@
-"""Superquantiles of growing samples: the mean of the worst fraction `tail`, the draw on its edge counting in part.
+"""Superquantiles of growing samples: the mean of the *tail* of worst losses, the one on its edge counting in part.
 
-The arguments are those of the kernels in `statistics.py`.
+Draw i of trial t has the losses table[rows[t, i]], one to a member. Results are out[trial, size, member].
 """
+
+import math
+from typing import NamedTuple
 
 import numpy as np
 
 from pacsim.arrays import Floats, Ints
 from pacsim.kernels.compiler import helper, kernel
+from pacsim.kernels.simd import least_real, load_reals
+
+
+class Tails(NamedTuple):
+    """A member's *cut* is one of its losses, near where its tail should begin."""
+
+    fraction: float
+    cuts: Floats
+    counts: Floats  # [trial, size, member]: how many of its sampled losses reach the cut
+    excesses: Floats  # and by how much in all they pass it
 
 
 @helper
@@ -32,38 +45,70 @@ def _replace_least(heap: Floats, size: int, value: float) -> float:
 
 
 @kernel
-def fill_tail_floors(
-    counts: Floats, excesses: Floats, sizes: Ints, tail: float, cuts: Floats, least: Floats, margin: float, n_open: Ints
-) -> None:
-    """From how many of a member's losses reach its cut, and by how much in all they pass it.
-
-    `counts` becomes a lower bound on the superquantile, and n_open[trial, member] covers the sizes at which that
-    leaves it open whether the member is the best.
-    """
-    for t in range(len(counts)):
+def fill_tail_floors(tails: Tails, sizes: Ints, least: Floats, margin: float, out: Floats) -> None:
+    """Lower bounds; or NaN where they leave it open whether the member is the best. `least` has the least losses."""
+    cuts = tails.cuts
+    for t in range(len(out)):
         for j in range(len(sizes)):
-            share, floors, excess, best = tail * sizes[j], counts[t, j], excesses[t, j], np.inf
+            share, counts, excesses, floors = (
+                tails.fraction * sizes[j],
+                tails.counts[t, j],
+                tails.excesses[t, j],
+                out[t, j],
+            )
+            ceilings = load_reals(cuts, 0, len(cuts)) + load_reals(excesses, 0, len(cuts)) * (1 / share)
+            best = least_real(ceilings, len(cuts))
             for h in range(len(cuts)):
-                ceiling, lacking = cuts[h] + excess[h] / share, max(1 - floors[h] / share, 0.0)
-                floors[h] = cuts[h] + excess[h] / max(floors[h], share) - lacking * (cuts[h] - least[h])
-                excess[h] = ceiling
-            for h in range(len(cuts)):
-                best = min(best, excess[h])
-            for h in range(len(cuts)):
-                is_open = (floors[h] <= best + margin) & (floors[h] < excess[h])
-                n_open[t, h] = j + 1 if is_open else n_open[t, h]
+                lacking = max(1 - counts[h] / share, 0.0)
+                floor = cuts[h] + excesses[h] / max(counts[h], share) - lacking * (cuts[h] - least[h])
+                is_exact = (excesses[h] == 0) & (lacking == 0)  # the whole tail sits on the cut
+                floors[h] = floor if is_exact | (floor > best + margin) else np.nan
 
 
 @kernel
-def fill_tail_means(
-    table: Floats, rows: Ints, sizes: Ints, out: Floats, tail: float, n_open: Ints, work: Floats
+def walk_tails(
+    tails: Tails, falling: Floats, order: Ints, n_reaching: Ints, rows: Ints, sizes: Ints, drawn: Ints, out: Floats
 ) -> None:
-    """At the first n_open[trial, member] sizes. One heap has the worst losses, and one the negatives of the rest."""
+    """Fill in each NaN, by moving the cut until the tail is just full.
+
+    order[member] has the table's rows by that member's `falling` losses, of which so many reach its cut. `drawn`
+    counts each row; it comes in as zeros, and is left so.
+    """
+    for t in range(len(rows)):
+        for j in range(len(sizes)):
+            for row in rows[t, sizes[j - 1] if j else 0 : sizes[j]]:
+                drawn[row] += 1
+            share = tails.fraction * sizes[j]
+            for h in range(len(order)):
+                if not math.isnan(out[t, j, h]):
+                    continue
+                cut, count, excess, n_rows = (
+                    tails.cuts[h],
+                    tails.counts[t, j, h],
+                    tails.excesses[t, j, h],
+                    n_reaching[h],
+                )
+                while count < share:
+                    excess, cut = excess + count * (cut - falling[h, n_rows]), falling[h, n_rows]
+                    count, n_rows = count + drawn[order[h, n_rows]], n_rows + 1
+                while count - drawn[order[h, n_rows - 1]] >= share:
+                    count, n_rows = count - drawn[order[h, n_rows - 1]], n_rows - 1
+                    excess, cut = excess - count * (falling[h, n_rows - 1] - cut), falling[h, n_rows - 1]
+                out[t, j, h] = cut + excess / share
+        for row in rows[t, : sizes[-1]]:
+            drawn[row] = 0
+
+
+@kernel
+def heap_tails(table: Floats, rows: Ints, sizes: Ints, tail: float, work: Floats, out: Floats) -> None:
+    """The same without a sorted table. One heap holds the worst losses, and another the negatives of the rest."""
     worst, rest = work[0], work[1]
     for t in range(len(rows)):
         for h in range(table.shape[1]):
-            n_worst, n_rest, total = 0, 0, 0.0
-            for j in range(n_open[t, h]):
+            n_worst, n_rest, total, n_open = 0, 0, 0.0, len(sizes)
+            while n_open and not math.isnan(out[t, n_open - 1, h]):
+                n_open -= 1
+            for j in range(n_open):
                 for i in range(n_worst + n_rest, sizes[j]):
                     loss = table[rows[t, i], h]
                     if n_worst and loss > worst[0]:
@@ -78,32 +123,3 @@ def fill_tail_means(
                     _push(worst, n_worst, loss)
                     n_worst, total = n_worst + 1, total + loss
                 out[t, j, h] = (total - (share - n_worst) * rest[0]) / share
-
-
-@kernel
-def counted_tail_means(
-    table: Floats, rows: Ints, sizes: Ints, out: Floats, tail: float, order: Ints, counts: Floats, work: Floats
-) -> None:
-    """The same from counts[row, trial], for a short table. order[hypothesis] has its rows by falling loss."""
-    left, total, n_trials = work[0], work[1], len(rows)
-    for j in range(len(sizes)):
-        for t in range(n_trials):
-            for i in range(sizes[j - 1] if j else 0, sizes[j]):
-                counts[rows[t, i], t] += 1
-        share = tail * sizes[j]
-        for h in range(table.shape[1]):
-            for t in range(n_trials):
-                left[t], total[t] = share, 0.0
-            unfilled = 0
-            for row in order[h]:
-                loss, drawn = table[row, h], counts[row]
-                for t in range(n_trials):
-                    taken = drawn[t] if drawn[t] < left[t] else left[t]
-                    total[t] += taken * loss
-                    left[t] -= taken
-                while unfilled < n_trials and left[unfilled] == 0:
-                    unfilled += 1
-                if unfilled == n_trials:
-                    break
-            for t in range(n_trials):
-                out[t, j, h] = total[t] / share

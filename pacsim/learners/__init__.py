@@ -1,1 +1,1 @@
-"""Learning rules. All of them see samples from one engine, and pick the hypothesis of least score."""
+"""Learning rules. Most pick the hypothesis of least score; `outside.py` judges those that may leave the class."""

@@ -11,20 +11,26 @@ _MOST_HYPOTHESES = 2**20
 _GOLDEN = (5**0.5 - 1) / 2  # its multiples spread evenly, and follow no grid
 
 
-def clustered(problem: Definition, hypotheses: Ints, size: int) -> Ints:
-    """The same hypotheses, in runs of `size` that are alike. The first run stays as it is."""
-    if not 2 * size < len(hypotheses) <= _MOST_HYPOTHESES:
+def clustered(problem: Definition, hypotheses: Ints, width: int, run: int) -> Ints:
+    """The same hypotheses, in windows of `width` that are alike, and within those in runs that are more so.
+
+    The first window stays as it is, and the others are in the order of their earliest members.
+    """
+    if not 2 * width < len(hypotheses) <= _MOST_HYPOTHESES:
         return hypotheses
-    losses, runs, left = _probed(problem, hypotheses), [], [np.arange(size, len(hypotheses))]
-    while left:
-        own = left.pop()
-        if len(own) <= size:
-            runs.append(np.sort(own))
-            continue
-        own, half = own[_along_widest_axis(losses[own])], -(-len(own) // (2 * size)) * size
-        left += [own[:half], own[half:]]
-    runs.sort(key=lambda run: (-len(run), run[0]))
-    return hypotheses[np.concatenate([np.arange(size), *runs])]
+    losses = _probed(problem, hypotheses)
+    windows = sorted(_halved(losses, np.arange(width, len(hypotheses)), width), key=lambda own: (-len(own), own.min()))
+    return hypotheses[
+        np.concatenate([np.arange(width), *(own for one in windows for own in _halved(losses, one, run))])
+    ]
+
+
+def _halved(losses: Floats, rows: Ints, size: int) -> list[Ints]:
+    """Cut in two, again and again, into parts of that size. Only the last may be smaller."""
+    if len(rows) <= size:
+        return [rows]
+    rows, half = rows[_along_widest_axis(losses[rows])], -(-len(rows) // (2 * size)) * size
+    return _halved(losses, rows[:half], size) + _halved(losses, rows[half:], size)
 
 
 def _probed(problem: Definition, hypotheses: Ints) -> Floats:

@@ -134,7 +134,7 @@ class Rule:
 
     def picker(self, setting: Setting) -> Chooser:
         """Also for a size of 0, at which all hypotheses tie."""
-        order = self.order() if self.order else tie_order(setting, self.ties)
+        order = self._order(setting)
         choose = self._chooser(setting, order)
 
         def picks(samples: Samples) -> Ints:
@@ -146,6 +146,14 @@ class Rule:
             return np.hstack([first, choose(Samples(samples.keys, samples.draws, samples.sizes[1:]))])
 
         return picks
+
+    def _order(self, setting: Setting) -> Ints:
+        """Under random ties any order will do, and the search is fastest if the likely picks come first."""
+        if self.order:
+            return self.order()
+        if self.ties == "random" and self.limit:
+            return np.argsort(self.limit(setting), kind="stable")
+        return tie_order(setting, self.ties)
 
     def _chooser(self, setting: Setting, order: Ints) -> Chooser:
         search: Callable[[Samples], Leaders]

@@ -22,12 +22,13 @@ TOLERANCE = 1e-10  # relative distance within which real scores tie
 
 _OTHER_ROUNDINGS = 4  # besides one for each draw
 MOST_BLUR = 0.25  # of ε
+_RUNS, _FEW_RUNS = (4, 8, 16, 32), 192  # shorter runs have higher floors, and there are more of them to score
 
 Score = Callable[[Window], Floats]
 
 
 def tie_order(setting: Setting, ties: str) -> Ints:
-    """The class in order of precedence. For random ties any order will do, and the best first is fastest."""
+    """The class in order of precedence. Random ties take that of `best`."""
     if ties == "first":
         return np.arange(setting.problem.n_hypotheses)
     order = np.lexsort((setting.table.risks.excess, setting.table.excess_bands))
@@ -56,7 +57,7 @@ class MistakeSearch:
 
 
 class ScoreSearch:
-    """A `floor` scores the least losses in a window, and is then at most the score of any of its members.
+    """A `floor` scores the least losses in a run of members, and is then at most the score of any of them.
 
     With one, a window is scored only on the trials, and up to about the size, at which it could still lead.
     """
@@ -65,12 +66,13 @@ class ScoreSearch:
         self, setting: Setting, hypotheses: Ints, ties: str, score: Score, floor: Score | None, view: View
     ) -> None:
         problem = setting.problem
+        self.run = next((run for run in _RUNS if len(hypotheses) <= _FEW_RUNS * run), WIDTH)
         if floor and ties == "random":  # any other tie rule lies in the order
-            hypotheses = clustered(problem, hypotheses, WIDTH)
+            hypotheses = clustered(problem, hypotheses, WIDTH, self.run)
         self.windows, self.score, self.floor = Windows(setting, hypotheses, view), score, floor
         later = range(1, len(self.windows.members))
-        self.groups = [later[part] for part in slices(len(later), 1, WIDTH)] if floor and len(later) > 1 else []
-        self.least_losses = list(map(self.windows.least_losses, self.groups))
+        self.groups = [later[part] for part in slices(len(later), 1, self.run)] if floor and len(later) > 1 else []
+        self.least_losses = [self.windows.least_losses(group, self.run) for group in self.groups]
         self.at_random, self.is_total, self.eps = ties == "random", view.is_total, float(setting.eps[0])
         self.scale, self.has_huge = 0.0, False
         if not problem.is_binary:
@@ -96,23 +98,23 @@ class ScoreSearch:
 
     def _open_windows(self, samples: Samples, leaders: Leaders) -> Iterator[tuple[Ints, Window]]:
         """Each with the trials that it is for. The leaders are read as they then stand."""
-        every = np.arange(len(samples.keys))
-        unskipped = self.windows.one(samples, 0) if self.groups else self.windows.over(samples)
-        yield from ((every, window) for window in unskipped)
+        every, rows = np.arange(len(samples.keys)), self.windows.as_rows(samples)
+        for w in range(1 if self.groups else len(self.windows.members)):
+            yield from ((every, window) for window in self.windows.one(rows, w))
         for group, least_losses in zip(self.groups, self.least_losses):
-            for w, n_open in zip(group, self._open_sizes(samples, least_losses, leaders)):
-                for trials, part in samples.prefixes(n_open):
+            for w, n_open in zip(group, self._open_sizes(rows, least_losses, leaders)):
+                for trials, part in rows.prefixes(n_open):
                     yield from ((trials, window) for window in self.windows.one(part, w))
 
-    def _open_sizes(self, samples: Samples, least_losses: Floats, leaders: Leaders) -> Ints:
+    def _open_sizes(self, rows: Samples, least_losses: Floats, leaders: Leaders) -> Ints:
         """[window, trial]."""
         assert self.floor is not None
-        n_open = np.zeros((least_losses.shape[1], len(samples.keys)), np.int32)
-        for floors in self.windows.of(samples, least_losses, np.arange(len(n_open))):
+        n_open = np.zeros((least_losses.shape[1], len(rows.keys)), np.int32)
+        for floors in self.windows.of(rows, least_losses, np.arange(len(n_open))):
             own = n_open[floors.members[0] :]
             for part, few in floors.by_trials():
                 fill_open_sizes(self.floor(few), part.start, self.scale, leaders.score, own)
-        return n_open
+        return np.maximum.reduceat(n_open, np.arange(0, len(n_open), WIDTH // self.run))
 
 
 def table_nanoseconds(n_hypotheses: int, counts_bits: bool, sizes: Ints) -> float:

@@ -7,7 +7,7 @@ import numpy as np
 
 from pacsim.arrays import Floats, Ints
 from pacsim.engine.samples import Samples
-from pacsim.kernels.tails import counted_tail_means, fill_tail_floors, fill_tail_means
+from pacsim.kernels.tails import Tails, fill_tail_floors, heap_tails, walk_tails
 from pacsim.learners.limits import seen_losses
 from pacsim.learners.rule import LEARNERS, TIES, Chooser, Rule, blind_picks, erm
 from pacsim.learners.search import TOLERANCE, MistakeSearch, tie_order
@@ -18,7 +18,7 @@ from pacsim.spec.named import share
 
 _PROBED_DRAWS = 500  # from which a window's quantiles are guessed
 _MARGIN = 1e-9  # of the largest loss: wider than any tie
-_HEAPED = 6  # about how many members' losses go through heaps
+_ROWS_TO_A_DRAW = 30  # a longer table is not worth sorting
 
 
 @LEARNERS.add("superquantile", tail=share("0.1"), ties=TIES)
@@ -39,19 +39,23 @@ def _superquantile(setting: Setting, tail: Fraction, ties: str) -> Rule:
 
 def _tail_means(tail: float, window: Window) -> Floats:
     """A member that is surely not the window's best may get a lower bound in place of its score."""
-    table, n_trials, sizes = window.table, len(window.rows), window.samples.sizes
-    # Nanoseconds for a trial: to sort each member's losses and walk down them at each size, or to keep a few heaps.
-    if table.size * (30 / n_trials + len(sizes) * (0.1 + tail)) < _HEAPED * 15 * sizes[-1] + table.shape[1] * len(
-        sizes
-    ):
-        order, counts = np.argsort(-table.T, kind="stable").copy(), np.zeros((len(table), n_trials))
-        return window.compute(counted_tail_means, table, tail, order, counts, np.empty((2, n_trials)))
-    probed = table[window.rows.flat[:_PROBED_DRAWS]]
-    rank = int((1 - tail) * (len(probed) - 1))
-    cuts, n_open = np.partition(probed, rank, axis=0)[rank], np.zeros((n_trials, table.shape[1]), np.int32)
-    scores, excesses = window.sums((table >= cuts).astype(float)), window.sums(np.maximum(table - cuts, 0))
-    fill_tail_floors(scores, excesses, sizes, tail, cuts, table.min(axis=0), _MARGIN * np.abs(table).max(), n_open)
-    fill_tail_means(table, window.rows, sizes, scores, tail, n_open, np.empty((2, sizes[-1])))
+    table, sizes, notes = window.table, window.samples.sizes, window.notes
+    if not notes:
+        probed = table[window.rows.flat[:_PROBED_DRAWS]]
+        rank = int((1 - tail) * (len(probed) - 1))
+        cuts = np.partition(probed, rank, axis=0)[rank]
+        notes.update(cuts=cuts, reaching=(table >= cuts).astype(float), passing=np.maximum(table - cuts, 0))
+        notes.update(least=table.min(axis=0), margin=_MARGIN * np.abs(table).max())
+        if len(table) <= _ROWS_TO_A_DRAW * sizes[-1]:
+            order = np.argsort(-table.T).copy()
+            notes["sorted"] = np.take_along_axis(table.T, order, 1).copy(), order, (table >= cuts).sum(axis=0)
+    tails = Tails(tail, notes["cuts"], window.sums(notes["reaching"]), window.sums(notes["passing"]))
+    scores = np.empty(tails.counts.shape)
+    fill_tail_floors(tails, sizes, notes["least"], notes["margin"], scores)
+    if "sorted" in notes:
+        walk_tails(tails, *notes["sorted"], window.rows, sizes, np.zeros(len(table), np.int32), scores)
+    else:
+        heap_tails(table, window.rows, sizes, tail, np.empty((2, sizes[-1])), scores)
     return scores
 
 

@@ -1,6 +1,5 @@
 """Tilted ERM, over the draws or over groups of them."""
 
-from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 
@@ -79,7 +78,8 @@ def _tilted_mean(window: Window, t: float, counts: Floats, within: Bools) -> Flo
     """(1/t) ln mean exp(t ℓ), over the draws of the rows marked in `within`, of which there are `counts`."""
 
     def mean(values: Floats) -> Floats:
-        return window.sums(np.where(within, values, 0.0)) / counts
+        sums = window.sums(np.where(within, values, 0.0))
+        return np.divide(sums, counts, out=sums)
 
     if t == 0:
         return mean(window.table)
@@ -97,24 +97,26 @@ def _tilted_mean(window: Window, t: float, counts: Floats, within: Bools) -> Flo
 
 
 def _group_tilted(groups: Ints, t: float, tau: float, window: Window) -> Floats:
-    """About the running extreme of the groups' risks, so that no exponent is positive."""
-    by_row, extreme, less_one, seen = groups[window.points, None], None, np.zeros(()), np.zeros(())
-    for group in np.flatnonzero(np.bincount(by_row[:, 0])):
-        within = by_row == group
-        counts = replace(window, members=window.members[:1], losses=within.astype(float)).sums()
-        risks, share = _tilted_mean(window, tau, np.maximum(counts, 1), within), counts / window.m
+    by_row = groups[window.points, None]
+    present = np.flatnonzero(np.bincount(by_row[:, 0]))
+
+    def on_few_trials(few: Window) -> Floats:
+        exponents = np.empty((len(present), len(few.rows), len(few.m), len(few.members)))
+        shares = np.empty((*exponents.shape[:-1], 1))
+        for own, share, group in zip(exponents, shares, present):
+            counts = Window(few.samples, few.members[:1], (by_row == group).astype(float), few.points).sums()
+            np.multiply(_tilted_mean(few, tau, np.maximum(counts, 1), by_row == group), t or 1.0, out=own)
+            share[:], own[counts[..., 0] == 0] = counts / few.m, -np.inf if t else 0.0
         if t == 0:
-            less_one = less_one + share * np.where(share > 0, risks, 0)
-        elif extreme is None:
-            extreme = np.where(share > 0, risks, 0)
-        else:
-            risks = np.where(share > 0, risks, extreme)
-            before = np.where(seen > 0, extreme, risks)
-            extreme = (np.maximum if t > 0 else np.minimum)(before, risks)
-            moved = np.expm1(t * (before - extreme))
-            less_one = less_one + moved * (seen + less_one) + share * np.expm1(t * (risks - extreme))
-        seen = seen + share
-    return less_one if extreme is None else extreme + np.log1p(less_one) / t
+            return (shares * exponents).sum(axis=0)
+        top = exponents.max(axis=0)  # so that no exponent is positive
+        np.expm1(np.subtract(exponents, top, out=exponents), out=exponents)
+        return (top + np.log1p(np.multiply(exponents, shares, out=exponents).sum(axis=0))) / t
+
+    def on_few_members(narrow: Window) -> Floats:
+        return np.concatenate([on_few_trials(few) for _, few in narrow.by_trials(len(present))])
+
+    return window.in_parts(on_few_members, len(present) * len(window.m))
 
 
 def _group_limit(groups: Ints, t: float, tau: float, setting: Setting) -> Floats:

@@ -1,7 +1,7 @@
 """What a scoring function sees: the losses of up to 64 hypotheses on a batch of growing samples."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -25,11 +25,15 @@ _CACHED_SCORES = 2**18
 class Window:
     """Draw i of trial t has the losses table[rows[t, i]]. Statistics come out as [trial, size, member]."""
 
-    samples: Samples
+    samples: Samples  # whose draws are rows of the table
     members: Ints
     losses: np.ndarray  # the table; or if that holds only 0 and 1, a word to each of its rows
-    rows: Ints
     points: Ints  # of each row of the table
+    notes: dict[str, Any] = field(default_factory=dict)  # what a score has worked out of the table, for more trials
+
+    @property
+    def rows(self) -> Ints:
+        return self.samples.draws
 
     @property
     def table(self) -> Floats:
@@ -65,17 +69,17 @@ class Window:
         sums /= self.m
         return sums
 
-    def by_trials(self) -> Iterator[tuple[slice, "Window"]]:
-        """A few trials at a time, so that their scores stay in the cache."""
-        for part in slices(len(self.rows), len(self.samples.sizes) * len(self.members), _CACHED_SCORES):
-            yield part, replace(self, samples=self.samples.part(part), rows=self.rows[part])
+    def by_trials(self, n_arrays: int = 1) -> Iterator[tuple[slice, "Window"]]:
+        """A few trials at a time, so that so many arrays of their scores stay in the cache."""
+        for part in slices(len(self.rows), n_arrays * len(self.samples.sizes) * len(self.members), _CACHED_SCORES):
+            yield part, replace(self, samples=self.samples.part(part))
 
     def in_parts(self, score: Callable[["Window"], Floats], cells_each: int) -> Floats:
         """For a score that takes `cells_each` floats of working space to a member: a few members at a time."""
         parts = list(slices(len(self.members), cells_each, _MOST_CELLS))
         if len(parts) == 1:
             return score(self)
-        windows = (replace(self, members=self.members[p], losses=self.table[:, p].copy()) for p in parts)
+        windows = (Window(self.samples, self.members[p], self.table[:, p].copy(), self.points) for p in parts)
         return np.concatenate(list(map(score, windows)), axis=2)
 
 
@@ -102,31 +106,40 @@ class Windows:
         table = self.tables[w]
         return np.hstack([table, table ^ self.present[w]]).reshape(-1, 1) if self.is_noisy else table
 
-    def least_losses(self, windows: range) -> Floats:
-        """[row, window]: the least loss of any member."""
-        tables = map(self._by_draw, windows)
-        if self.tables[0].dtype == np.uint64:
-            return np.stack([table[:, 0] == self.present[w] for w, table in zip(windows, tables)], axis=1, dtype=float)
-        return np.stack([table.min(axis=1) for table in tables], axis=1)
+    def least_losses(self, windows: range, run: int) -> Floats:
+        """[row, run]: the least loss in each run of so many members."""
+        columns = []
+        for w in windows:
+            table, starts = self._by_draw(w), np.arange(0, len(self.members[w]), run)
+            if table.dtype == np.uint64:
+                masks = np.uint64(2**run - 1) << starts.astype(np.uint64) & self.present[w]
+                columns.append(table & masks == masks)
+            else:
+                columns.append(np.minimum.reduceat(table, starts, axis=1))
+        return np.hstack(columns, dtype=float)
 
     def over(self, samples: Samples) -> Iterator[Window]:
         """Each window, on all the trials."""
+        rows = self.as_rows(samples)
         for w in range(len(self.members)):
-            yield from self.one(samples, w)
+            yield from self.one(rows, w)
 
-    def one(self, samples: Samples, w: int) -> Iterator[Window]:
-        return self.of(samples, self._by_draw(w), self.members[w])
+    def as_rows(self, samples: Samples) -> Samples:
+        """With each draw as its row in the tables. The next two methods take samples in this form."""
+        return samples if self.is_noisy else replace(samples, draws=samples.draws >> 1)
 
-    def of(self, samples: Samples, table: np.ndarray, members: Ints) -> Iterator[Window]:
+    def one(self, rows: Samples, w: int) -> Iterator[Window]:
+        return self.of(rows, self._by_draw(w), self.members[w])
+
+    def of(self, rows: Samples, table: np.ndarray, members: Ints) -> Iterator[Window]:
         """Long samples and long grids get narrower windows, so that neither the table nor a score grows huge."""
-        rows = samples.draws if self.is_noisy else samples.points
-        used = np.arange(len(table))
-        if len(table) > rows.size:  # most points are not drawn: leave them out
-            used, rows = rows.ravel(), np.arange(rows.size, dtype=np.uint32).reshape(rows.shape)
-            table = table[used]
-        for part in slices(len(members), max(len(table), len(samples.sizes)), _MOST_CELLS):
+        used, draws = np.arange(len(table)), rows.draws
+        if len(table) > draws.size:  # most points are not drawn: leave them out
+            used, table = draws.ravel(), table[draws.ravel()]
+            rows = replace(rows, draws=np.arange(draws.size, dtype=np.uint32).reshape(draws.shape))
+        for part in slices(len(members), max(len(table), len(rows.sizes)), _MOST_CELLS):
             own = table[:, 0] >> np.uint64(part.start) if table.dtype == np.uint64 else table[:, part]
-            window = Window(samples, members[part], np.ascontiguousarray(own), rows, used >> self.is_noisy)
+            window = Window(rows, members[part], np.ascontiguousarray(own), used >> self.is_noisy)
             if self.weights is not None:
                 weighted = aligned_floats((len(table), len(window.members)))
                 window = replace(window, losses=np.multiply(window.table, self.weights[used, None], out=weighted))
