@@ -18,7 +18,7 @@ demo: $(INSTALLED)
 	$(BIN)/pacsim plot results/demo.csv -o results/demo.png
 
 test: $(READY)
-	$(BIN)/pytest -q -n 2
+	$(BIN)/pytest -q -n 2 --dist worksteal
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -7,8 +7,8 @@ from hypothesis import HealthCheck, settings
 
 from pacsim.cli.main import execute
 
-# For the test workers, which start after this: idle BLAS threads spin, and every core is taken.
-os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"
+# For the test workers, which start after this and take every core. A test of several jobs asks for them.
+os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = os.environ["LOKY_MAX_CPU_COUNT"] = "1"
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=40, database=None, suppress_health_check=list(HealthCheck)

@@ -10,8 +10,10 @@ from pacsim.kernels.bits import ALL
 from pacsim.kernels.compiler import helper, kernel
 from pacsim.kernels.draws import ONE, TIE_BREAKS, side_key, unit, word_at
 from pacsim.kernels.simd import (
+    X8,
     Vector,
     Width,
+    any_bit,
     count_bits,
     if_less,
     lanes_above,
@@ -26,6 +28,7 @@ from pacsim.kernels.simd import (
 N_PLANES = 32  # binary digits of a count of mistakes
 _LOW_PLANES = 4  # those that stay in registers
 _FIRST_LOOK = 32  # draws
+_STEP = 8  # draws between looks at whether a block has survivors
 _CLOSE_SIZES = 4  # between sizes this close, it pays to know how far ahead the best of a block is
 _FLOOR_ROUNDING = 1e-9  # relative, and wider than any tie
 
@@ -163,6 +166,28 @@ def fewest_mistakes(
                     scores[j] = fewest
                     if rank < n_tied:
                         leaders.pick[t, j] = members[_nth_lane(tied, rank, spare) if rank else first_tied]
+
+
+@kernel
+def any_survivors(
+    blocks: Blocks, draws: Ints, keys: Words, sizes: Ints, at_random: bool, spare: Words, leaders: Leaders
+) -> None:
+    """ERM where some hypothesis makes no mistake. Nothing need be counted, and a block is left once all have erred."""
+    for b in range(len(blocks.right)):
+        right, members = blocks.right[b], blocks.members[b]
+        for t in range(len(keys)):
+            survivors, at, own = load(blocks.present, 8 * b, X8), 0, draws[t]
+            for j in range(len(sizes)):
+                while at < sizes[j] and any_bit(survivors):
+                    for i in range(at, min(at + _STEP, sizes[j])):
+                        survivors = survivors & load(right, 8 * (own[np.uint64(i)] >> 1), X8)
+                    at = min(at + _STEP, sizes[j])
+                if not any_bit(survivors):
+                    break
+                count, leaders.score[t, j] = count_bits(survivors), 0
+                rank = _join(leaders, t, j, leaders.ties[t, j], count, _luck(keys[t], members, at_random))
+                if rank < count:
+                    leaders.pick[t, j] = members[_nth_lane(survivors, rank, spare)]
 
 
 @helper

@@ -15,7 +15,7 @@ from pacsim.kernels.picks import Leaders, fill_sample_risks
 from pacsim.learners.contest import Summing
 from pacsim.learners.limits import Limit, mean_losses
 from pacsim.learners.rates import Rates
-from pacsim.learners.search import TIE_RULES, Score, ScoreSearch, loss_search, tie_order
+from pacsim.learners.search import TIE_RULES, Score, ScoreSearch, SurvivorSearch, loss_search, tie_order
 from pacsim.learners.views import View, for_averages, for_totals
 from pacsim.learners.window import Window
 from pacsim.problems.losses import BinaryLosses, Losses
@@ -159,6 +159,8 @@ class Rule:
         search: Callable[[Samples], Leaders]
         if self.weights is not None:
             search = ScoreSearch(setting, order, self.ties, Window.sums, Window.sums, self._view_of_sums(setting))
+        elif self.minimises_loss and setting.is_realizable:
+            search = SurvivorSearch(setting, order, self.ties)
         elif self.score is None:
             search = loss_search(setting, order, self.ties)
         else:

@@ -7,12 +7,12 @@ import numpy as np
 
 from pacsim.arrays import Floats, Ints, aligned_zeros, slices
 from pacsim.engine.samples import Samples
-from pacsim.kernels.picks import N_PLANES, Leaders, fewest_mistakes, fill_open_sizes, least_scores
+from pacsim.kernels.picks import N_PLANES, Leaders, any_survivors, fewest_mistakes, fill_open_sizes, least_scores
 from pacsim.learners.clusters import clustered
 from pacsim.learners.views import View, for_totals
 from pacsim.learners.window import WIDTH, Window, Windows
 from pacsim.messages import InputError
-from pacsim.problems.blocks import lay_out, width_of
+from pacsim.problems.blocks import WIDE, lay_out, width_of
 from pacsim.problems.losses import BinaryLosses
 from pacsim.problems.setting import Setting
 from pacsim.rounding import HUGE
@@ -22,6 +22,7 @@ TOLERANCE = 1e-10  # relative distance within which real scores tie
 
 _OTHER_ROUNDINGS = 4  # besides one for each draw
 MOST_BLUR = 0.25  # of ε
+_CACHED_POINTS = 8192  # up to which a wide block stays in the cache, and is counted as fast as a narrow one
 _RUNS, _FEW_RUNS = (4, 8, 16, 32), 192  # shorter runs have higher floors, and there are more of them to score
 
 Score = Callable[[Window], Floats]
@@ -46,13 +47,27 @@ class MistakeSearch:
     def __init__(self, setting: Setting, hypotheses: Ints, ties: str) -> None:
         losses = setting.problem.losses
         assert isinstance(losses, BinaryLosses)
-        self.blocks = lay_out(losses.table, losses.n_points, [hypotheses])
+        is_wide_free = len(hypotheses) > WIDTH and losses.n_points <= _CACHED_POINTS
+        self.blocks = lay_out(losses.table, losses.n_points, [hypotheses], WIDE if is_wide_free else None)
         self.at_random = ties == "random"
 
     def __call__(self, samples: Samples) -> Leaders:
         leaders, width = _no_leaders(samples), width_of(self.blocks)
         planes, trials = aligned_zeros((N_PLANES + 1, len(width)), np.uint64), (samples.draws, samples.keys)
         fewest_mistakes(self.blocks, *trials, samples.sizes, self.at_random, planes, leaders, width)
+        return leaders
+
+
+class SurvivorSearch:
+    """For ERM on a realizable problem."""
+
+    def __init__(self, setting: Setting, hypotheses: Ints, ties: str) -> None:
+        self.blocks = lay_out(setting.problem.error_sets, setting.problem.n_points, [hypotheses], WIDE)
+        self.at_random = ties == "random"
+
+    def __call__(self, samples: Samples) -> Leaders:
+        leaders, spare = _no_leaders(samples), np.empty(WIDE, np.uint64)
+        any_survivors(self.blocks, samples.draws, samples.keys, samples.sizes, self.at_random, spare, leaders)
         return leaders
 
 
