@@ -133,3 +133,14 @@ def test_a_step_that_reports_nothing_still_shows_progress(cli, monkeypatch, quie
     monkeypatch.setattr("pacsim.figures.style.save", lambda *_: quiet or is_shown.wait(60))
     cli("show", "thresholds", *quiet)
     assert lines == [] if quiet else lines[0].startswith("Working: ")
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "run lines:grid=20 --learner superquantile --learner median-of-means --m 10:200:10 --trials 9000",
+        "sample-size thresholds:n=30 --noise 0.4 --eps 0.04 --method direct --trials 20000",
+    ],
+)
+def test_bytes_of_the_short_cuts_do_not_depend_on_jobs(cli, line):
+    assert cli(*line.split(), "--jobs", 1, "-o", "-").out == cli(*line.split(), "--jobs", 3, "-o", "-").out

@@ -110,10 +110,11 @@ def is_answered(spec, learner, quantity):
 def test_direct_estimates_agree_with_the_tables(both, spec, learner):
     if learner == "tightest" and spec.startswith(("parities", "rivals")):
         return
-    for quantity in "failure", "excess_risk", "optimism":
+    every = ["failure", "excess_risk", "optimism"]
+    for asked in [every] if all(is_answered(spec, learner, one) for one in every) else [[one] for one in every]:
         options = {"eps": SMALL[spec], "m": SIZES, "learner": learner, "method": "direct", "trials": 30_000}
-        frame = both(spec, quantity=quantity, **options)
-        assert (frame is not None) == is_answered(spec, learner, quantity)
+        frame = both(spec, quantity=asked, **options)
+        assert (frame is not None) == is_answered(spec, learner, asked[0])
         if frame is not None:
             assert_agree(frame)
             assert np.allclose(frame["value"], frame["value_"], atol=0.02)

@@ -87,7 +87,8 @@ def srm(d, h, rademacher=False):
     within, confidence = [g for g in range(5) if LEVELS[g] <= k], 6 / (math.pi * k) ** 2 * 0.5
     if not rademacher:
         return mean(d.losses[h]) + math.sqrt(math.log(2 * len(within) / confidence) / (2 * m))
-    average = mean(max(np.dot(signs, d.losses[g]) for g in within) / m for signs in product([1, -1], repeat=m))
+    signs, losses = np.array(list(product([1, -1], repeat=m))), np.array([d.losses[g] for g in within], float)
+    average = (signs @ losses.T).max(axis=1).mean() / m
     return mean(d.losses[h]) + 2 * average + 3 * math.sqrt(math.log(2 / confidence) / (2 * m))
 
 
