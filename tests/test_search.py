@@ -10,7 +10,7 @@ from scipy.stats import binom
 
 import pacsim
 from pacsim.engine.samples import Samples
-from pacsim.learners.search import MistakeSearch
+from pacsim.learners.search import MistakeSearch, ScoreSearch
 from pacsim.problems.setting import Setting
 
 GRIDS = [np.arange(1, 200), np.array([1, 17, 18, 300]), np.arange(250, 300, 3), np.array([299])]
@@ -123,3 +123,26 @@ def test_the_rademacher_penalty_is_the_same_on_bits_and_on_reals():
         options = {"learner": "srm:penalty=rademacher,ties=first", "m": [3, 20, 60, 150], "trials": 100}
         values.append(pacsim.run(problem, quantity="excess_risk", **options)["value"].tolist())
     assert values[0] == pytest.approx(values[1], abs=1e-12) and values[0][0] > values[0][-1] + 0.3
+
+
+@pytest.mark.parametrize(
+    ("problem", "learner", "noise"),
+    [
+        ("intervals:n=40", "corrected", "pos=0.3"),
+        ("lines:grid=25", "weighted", 0),
+        ("lines:grid=25", "tilted:t=2,tau=-1", 0),
+        ("lines:grid=25", "tilted:t=500", 0),
+        ("lines:grid=25", "gibbs:eta=3", 0),
+    ],
+)
+def test_skipping_windows_is_like_scoring_them_all(monkeypatch, problem, learner, noise):
+    options = {"learner": learner, "noise": noise, "m": "5:200:15", "quantity": "excess_risk", "trials": 200}
+    skipping, open_sizes, n_skipped = pacsim.run(problem, **options), ScoreSearch._open_sizes, []
+
+    def all_open(*arguments):
+        n_open = open_sizes(*arguments)
+        n_skipped.append((n_open < 14).sum())
+        return np.full_like(n_open, 14)
+
+    monkeypatch.setattr(ScoreSearch, "_open_sizes", all_open)
+    assert pacsim.run(problem, **options).equals(skipping) and sum(n_skipped) > 200

@@ -30,7 +30,7 @@ _LOW_PLANES = 4  # those that stay in registers
 _FIRST_LOOK = 32  # draws
 _STEP = 8  # draws between looks at whether a block has survivors
 _CLOSE_SIZES = 4  # between sizes this close, it pays to know how far ahead the best of a block is
-_FLOOR_ROUNDING = 1e-9  # relative, and wider than any tie
+_FLOOR_ROUNDING = 1e-8  # relative, and wider than any tie
 
 
 class Leaders(NamedTuple):

@@ -30,7 +30,7 @@ def _median_of_means(setting: Setting, n_blocks: int, ties: str) -> Rule:
     return Rule(ties, score, floor=score, cost=5)
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=16)
 def _blocks(sizes: bytes, most_blocks: int) -> SampleBlocks:
     """A sample of m has min(most_blocks, m) blocks, the longer ones first."""
     m = np.frombuffer(sizes, np.int64)[:, None]
@@ -41,6 +41,7 @@ def _blocks(sizes: bytes, most_blocks: int) -> SampleBlocks:
     return SampleBlocks(cuts, np.searchsorted(cuts, edges[:, 1:]), shares, _sorting_network(int(n_blocks.max())))
 
 
+@lru_cache(maxsize=4)
 def _sorting_network(n: int) -> Ints:
     """Batcher's merge exchange, in the letters of Knuth's algorithm 5.2.2M. Without its last places it still sorts."""
     pairs, top = [np.empty((0, 2), np.int32)], 1 << max((n - 1).bit_length() - 1, 0)

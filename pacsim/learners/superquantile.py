@@ -17,7 +17,7 @@ from pacsim.problems.setting import Setting
 from pacsim.spec.named import share
 
 _PROBED_DRAWS = 500  # from which a window's quantiles are guessed
-_MARGIN = 1e-9  # of the largest loss: wider than any tie
+_MARGIN = 1e-8  # of the largest loss: wider than any tie
 _ROWS_TO_A_DRAW = 30  # a longer table is not worth sorting
 
 

@@ -60,9 +60,9 @@ class Race(NamedTuple):
 
     def is_faster(self, series: Series, cells: Cells) -> bool:
         """Each ε has a race of its own, while whole samples serve them all."""
-        racing = sum(self.nanoseconds(np.sort(cells[1][cells[0] == e])) for e in np.unique(cells[0]))
-        if any(self.n_good[e] == len(self.table.rank) for e in np.unique(cells[0])):
+        if self.n_good[cells[0].max()] == len(self.table.rank):  # nobody fails there
             return False
+        racing = sum(self.nanoseconds(np.sort(cells[1][cells[0] == e])) for e in np.unique(cells[0]))
         return racing < table_nanoseconds(
             series.setting.problem.n_hypotheses, self.counts_mistakes, np.unique(cells[1])
         )
@@ -70,7 +70,7 @@ class Race(NamedTuple):
 
 def may_race(series: Series, cells: Cells) -> bool:
     setting = series.setting
-    is_small = setting.problem.n_hypotheses <= _MOST_HYPOTHESES
+    is_small = setting.problem.n_hypotheses <= _MOST_HYPOTHESES and setting.problem.has_small_table
     return is_failure_of_sums(series) and setting.replacement and is_small and cells[1].max() >= _LEAST_M
 
 
