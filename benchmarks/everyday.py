@@ -36,7 +36,7 @@ OTHERS = (
     "run intervals:n=300 --noise 0.3",
     "sample-size errors --data 1100x60 --eps 0.0008",
     "sample-size errors --data 1100x60 --eps 0.004 --learner private",
-    "sample-size intervals:n=5000 --eps 0.001",
+    "sample-size intervals:n=2500 --eps 0.0015",
 )
 
 
