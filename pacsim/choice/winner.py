@@ -15,6 +15,7 @@ from pacsim.problems.streams import Stream
 _MOST_REDRAWS, _LEAST_REDRAWS = 4000, 400
 _REDRAWN_UNITS = 5 * 10**7  # in all redraws together, unless that leaves too few
 _BATCH_CELLS = 2**24
+_STREAM_CELLS = 2**14
 _HOPELESS = 1e-9  # the chance that a model which is left out would win a redraw
 
 
@@ -29,7 +30,7 @@ def redraw(sample: Sample, seed: int, progress: Progress | None) -> Redraws:
     n_redraws = int(np.clip(_REDRAWN_UNITS // sample.n_units, _LEAST_REDRAWS, _MOST_REDRAWS))
     wins, luck, n_scored = np.zeros(sample.n_models), 0.0, 0
     for batch in slices(n_redraws, max(sample.n_units, len(contenders)), _BATCH_CELLS):
-        counts = np.stack([_counts(sample.n_units, seed, number) for number in range(batch.start, batch.stop)])
+        counts = _counts(sample.n_units, seed, batch)
         drawn, left_out = np.zeros((2, len(counts), len(contenders)))
         for units, block in sample.differences(contenders):
             drawn += counts[:, units] @ block
@@ -45,9 +46,15 @@ def redraw(sample: Sample, seed: int, progress: Progress | None) -> Redraws:
     return Redraws(wins / n_redraws, max(0.0, luck / max(n_scored, 1)))
 
 
-def _counts(n_units: int, seed: int, number: int) -> Ints:
-    drawn = (Stream.REDRAW.units(n_units, seed, number) * n_units).astype(int)
-    return np.bincount(drawn, minlength=n_units).astype(np.uint8)
+def _counts(n_units: int, seed: int, redraws: slice) -> Ints:
+    """[redraw, unit]: how often it is drawn. Short redraws share a stream, since starting one costs more than they."""
+    counts = np.empty((redraws.stop - redraws.start, n_units), np.uint8)
+    for part in slices(len(counts), n_units, _STREAM_CELLS):
+        cells = counts[part].size
+        units = Stream.REDRAW.units(cells, seed, redraws.start + part.start).reshape(-1, n_units)
+        drawn = (units * n_units).astype(int) + np.arange(0, cells, n_units)[:, None]
+        counts[part] = np.bincount(drawn.ravel(), minlength=cells).reshape(-1, n_units)
+    return counts
 
 
 def risk_limits(sample: Sample, alpha: float) -> tuple[float, float]:

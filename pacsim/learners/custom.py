@@ -20,9 +20,14 @@ def scoring_learner(score: Callable[[Floats], Any], name: str | None = None, tie
 
     def on_window(window: Window) -> Floats:
         scores = np.empty((len(window.rows), len(window.samples.sizes), len(window.members)))
-        table = window.table
+        table, by_member = window.table, None
+        if window.samples.sizes.mean() > len(window.members):  # NumPy is fast where the longer axis is contiguous
+            by_member = np.ascontiguousarray(table.T)
         for part in slices(len(window.rows), window.rows.shape[1] * len(window.members)):
-            losses = table[window.rows[part]].transpose(0, 2, 1)
+            if by_member is None:
+                losses = table[window.rows[part]].transpose(0, 2, 1)
+            else:
+                losses = by_member.take(window.rows[part], axis=1).transpose(1, 0, 2)
             losses.flags.writeable = False  # the larger sizes see the same array
             for j, m in enumerate(window.samples.sizes):
                 with users_code(f"the score {name}"):
