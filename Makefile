@@ -5,6 +5,9 @@ INSTALLED := $(VENV)/.installed
 READY := $(VENV)/.ready
 INSTALL = $(PYTHON) -m venv $(VENV) && $(BIN)/pip install --quiet --constraint constraints.txt --editable
 
+# Tests and benchmarks start many processes, which would each parse the source again.
+unexport PYTHONDONTWRITEBYTECODE
+
 EXPERIMENTS := $(wildcard experiments/*.toml)
 SOURCES := $(shell find pacsim -name '*.py')
 MADE_TABLES := experiments/data/digits.csv experiments/data/.made

@@ -1,3 +1,4 @@
+import gc
 import logging
 import os
 import sys
@@ -9,6 +10,8 @@ from pacsim.cli.main import execute
 
 # For the test workers, which start after this and take every core. A test of several jobs asks for them.
 os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = os.environ["LOKY_MAX_CPU_COUNT"] = "1"
+
+gc.set_threshold(200_000)  # as the command line does
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=40, database=None, suppress_health_check=list(HealthCheck)

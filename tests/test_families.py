@@ -110,14 +110,14 @@ def is_answered(spec, learner, quantity):
 def test_direct_estimates_agree_with_the_tables(both, spec, learner):
     if learner == "tightest" and spec.startswith(("parities", "rivals")):
         return
-    every = ["failure", "excess_risk", "optimism"]
+    every, trials = ["failure", "excess_risk", "optimism"], 12_000 if spec.startswith("rect") else 30_000
     for asked in [every] if all(is_answered(spec, learner, one) for one in every) else [[one] for one in every]:
-        options = {"eps": SMALL[spec], "m": SIZES, "learner": learner, "method": "direct", "trials": 30_000}
+        options = {"eps": SMALL[spec], "m": SIZES, "learner": learner, "method": "direct", "trials": trials}
         frame = both(spec, quantity=asked, **options)
         assert (frame is not None) == is_answered(spec, learner, asked[0])
         if frame is not None:
             assert_agree(frame)
-            assert np.allclose(frame["value"], frame["value_"], atol=0.02)
+            assert np.allclose(frame["value"], frame["value_"], atol=3.4 / trials**0.5)
 
 
 @pytest.mark.parametrize("method", ["importance", "exact"])

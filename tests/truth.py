@@ -81,22 +81,28 @@ def only(frame):
     return next(frame.itertuples())
 
 
-def log10_failure(seen, chances, is_failing, m, ties="random"):
-    """For the least total of seen[outcome][hypothesis], by following the exact distribution of the totals."""
-    chances = normalised(chances)
+@lru_cache(8)
+def _ways_to_totals(seen, chances, m):
+    """The totals after m draws, each with its chance times scale^m; and the scale."""
     scale = lcm(*(p.denominator for p in chances))
     steps = Counter()
     for row, p in zip(seen, chances):
         steps[tuple(fraction(x) - fraction(row[0]) for x in row)] += int(p * scale)
     unit = lcm(*(x.denominator for step in steps for x in step))
     steps = {tuple(int(x * unit) for x in step): ways for step, ways in steps.items() if ways}
-    states = {(0,) * len(is_failing): 1}
+    states = {(0,) * len(seen[0]): 1}
     for _ in range(m):
         after = Counter()
         for totals, ways in states.items():
             for step, more in steps.items():
                 after[tuple(map(add, totals, step))] += ways * more
         states = after
+    return states, scale
+
+
+def log10_failure(seen, chances, is_failing, m, ties="random"):
+    """For the least total of seen[outcome][hypothesis], by following the exact distribution of the totals."""
+    states, scale = _ways_to_totals(tuple(map(tuple, seen)), tuple(normalised(chances)), m)
     total = Fraction(0)
     for totals, ways in states.items():
         total += ways * _chance_of_failing([f for f, t in zip(is_failing, totals) if t == min(totals)], ties)
