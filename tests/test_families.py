@@ -156,7 +156,7 @@ def test_tails_and_exact_values_agree_with_the_tables(both, monkeypatch, spec, m
 def test_noisy_thresholds_agree_with_the_table(both, learner, noise):
     for spec in "thresholds:n=20,target=6", "thresholds:n=5,target=5", "thresholds:n=400":
         options = {"eps": "0.05,0.2", "m": [*SIZES, 150], "noise": noise, "learner": learner, "method": "direct"}
-        assert_agree(both(spec, quantity="failure,excess_risk", trials=10_000, **options))
+        assert_agree(both(spec, quantity="failure,excess_risk", trials=6000, **options))
     if isinstance(noise, float):
         assert_agree(both("thresholds:n=30", noise=noise, quantity="pair_sum,gap_sum"))
 

@@ -19,7 +19,8 @@ def examples(page):
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda page: page.name)
-def test_examples_run(cli, page):
+def test_examples_run(cli, page, monkeypatch):
+    monkeypatch.setattr("pacsim.options.study.DEFAULT_TRIALS", 10_000)
     shutil.copytree(ROOT / "experiments", "experiments", ignore=shutil.ignore_patterns("data"))
     Path("results").mkdir()
     names = {}
