@@ -73,6 +73,13 @@ def _join(leaders: Leaders, t: int, j: int, earlier: int, count: int, luck: floa
 
 
 @helper
+def _mistakes(right: Words, draw: int, width: Width) -> Vector:
+    """The members that err on a draw, which is a point and then a bit for a flipped label."""
+    bits = np.uint64(draw)
+    return load(right, (bits >> ONE) * np.uint64(len(width)), width) ^ ((bits & ONE) - ONE)
+
+
+@helper
 def _count_mistakes(
     right: Words, draws: Ints, start: int, stop: int, n_planes: int, planes: Words, width: Width
 ) -> None:
@@ -85,10 +92,12 @@ def _count_mistakes(
     fours, eights = load(planes, 2 * step, width), load(planes, 3 * step, width)
     for first in range(start, stop, 1 << _LOW_PLANES):
         sixteens = zero  # a member can carry only once in so few draws
-        for i in range(np.uint64(first), np.uint64(min(first + (1 << _LOW_PLANES), stop))):
-            draw = np.uint64(draws[i])
-            carry = load(right, (draw >> ONE) * np.uint64(step), width) ^ ((draw & ONE) - ONE)
-            ones, carry = ones ^ carry, ones & carry
+        i, end = np.uint64(first), np.uint64(min(first + (1 << _LOW_PLANES), stop))
+        while i < end:  # two draws at a time, by a full adder
+            a = _mistakes(right, draws[i], width)
+            b = _mistakes(right, draws[i + ONE], width) if i + ONE < end else zero
+            odd, i = ones ^ a, i + ONE + ONE
+            ones, carry = odd ^ b, (ones & a) | (odd & b)
             twos, carry = twos ^ carry, twos & carry
             fours, carry = fours ^ carry, fours & carry
             eights, sixteens = eights ^ carry, sixteens | (eights & carry)
