@@ -126,7 +126,7 @@ def pacsim_timer(problem, jobs=1, target=0.4, **options):
 def as_table(spec):
     """A built-in problem as a plain table, so that it takes the path of a user's own."""
     problem = pacsim.Problem.from_spec(spec)
-    return replace(problem, hypotheses=problem.hypotheses.tabulated)
+    return replace(problem, hypotheses=getattr(problem.hypotheses, "tabulated", problem.hypotheses))
 
 
 def error_table(problem):
