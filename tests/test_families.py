@@ -110,14 +110,14 @@ def is_answered(spec, learner, quantity):
 def test_direct_estimates_agree_with_the_tables(both, spec, learner):
     if learner == "tightest" and spec.startswith(("parities", "rivals")):
         return
-    every, trials = ["failure", "excess_risk", "optimism"], 12_000 if spec.startswith("rect") else 30_000
+    every = ["failure", "excess_risk", "optimism"]
     for asked in [every] if all(is_answered(spec, learner, one) for one in every) else [[one] for one in every]:
-        options = {"eps": SMALL[spec], "m": SIZES, "learner": learner, "method": "direct", "trials": trials}
+        options = {"eps": SMALL[spec], "m": SIZES, "learner": learner, "method": "direct", "trials": 30_000}
         frame = both(spec, quantity=asked, **options)
         assert (frame is not None) == is_answered(spec, learner, asked[0])
         if frame is not None:
             assert_agree(frame)
-            assert np.allclose(frame["value"], frame["value_"], atol=3.4 / trials**0.5)
+            assert np.allclose(frame["value"], frame["value_"], atol=0.02)
 
 
 @pytest.mark.parametrize("method", ["importance", "exact"])
@@ -156,7 +156,7 @@ def test_tails_and_exact_values_agree_with_the_tables(both, monkeypatch, spec, m
 def test_noisy_thresholds_agree_with_the_table(both, learner, noise):
     for spec in "thresholds:n=20,target=6", "thresholds:n=5,target=5", "thresholds:n=400":
         options = {"eps": "0.05,0.2", "m": [*SIZES, 150], "noise": noise, "learner": learner, "method": "direct"}
-        assert_agree(both(spec, quantity="failure,excess_risk", trials=6000, **options))
+        assert_agree(both(spec, quantity="failure,excess_risk", trials=10_000, **options))
     if isinstance(noise, float):
         assert_agree(both("thresholds:n=30", noise=noise, quantity="pair_sum,gap_sum"))
 

@@ -175,11 +175,11 @@ def problem_of(tiny):
     return pacsim.Problem.from_losses(tiny.losses, **extras)
 
 
-def harness(learner, picks, tiny, trials=60_000):
+def harness(learner, picks, tiny):
     risks = np.array(truth.risks(tiny.losses, TEST_WEIGHTS if tiny.shifted else WEIGHTS))
     excess, sizes = risks - risks.min(), [0, 1, 2, 3] + [4] * (not any(tiny.noise))
     chances = {m: enumerate_picks(tiny, picks, m) for m in sizes}
-    options = {"noise": "pos={},neg={}".format(*tiny.noise), "trials": trials, "confidence": SURE, "method": "direct"}
+    options = {"noise": "pos={},neg={}".format(*tiny.noise), "trials": 60_000, "confidence": SURE, "method": "direct"}
     frame = pacsim.run(
         problem_of(tiny), learner=learner, eps="0.01,0.03,0.1,0.3", m=sizes, quantity="failure,excess_risk", **options
     )
@@ -191,7 +191,7 @@ def harness(learner, picks, tiny, trials=60_000):
 def test_learner(learner):
     picks, problems = CASES[learner]
     for tiny in problems:
-        harness(learner, picks, tiny, 20_000 if "rademacher" in learner else 60_000)  # 64 searches to a trial
+        harness(learner, picks, tiny)
 
 
 def test_a_users_own_score():
