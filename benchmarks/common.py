@@ -15,6 +15,7 @@ import numpy as np
 
 import pacsim
 from pacsim.output.text import aligned
+from pacsim.problems.tabulated import TabulatedClass
 
 RELEASE = "69aae12"
 
@@ -126,7 +127,9 @@ def pacsim_timer(problem, jobs=1, target=0.4, **options):
 def as_table(spec):
     """A built-in problem as a plain table, so that it takes the path of a user's own."""
     problem = pacsim.Problem.from_spec(spec)
-    return replace(problem, hypotheses=getattr(problem.hypotheses, "tabulated", problem.hypotheses))
+    if isinstance(problem.hypotheses, TabulatedClass):
+        return problem
+    return replace(problem, hypotheses=problem.hypotheses.tabulated)
 
 
 def error_table(problem):
