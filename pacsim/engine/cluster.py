@@ -122,6 +122,8 @@ class Cluster:
         """Waits until there are some."""
         started = time.monotonic()
         has_said = False
+        if self.client.status != "running":  # Dask would wait for the scheduler as for a busy one
+            _knock(self.address)
         while not (count := sum(self.client.nthreads().values())):
             waited = time.monotonic() - started
             if waited > _WORKER_SECONDS:
