@@ -7,15 +7,18 @@ from pacsim.messages import InputError
 from pacsim.version import __version__
 
 if TYPE_CHECKING:
+    from pacsim.api.ask_and_tell import Race
     from pacsim.api.bound import bound
     from pacsim.api.certificate import certificate
     from pacsim.api.certify import certify
     from pacsim.api.choose import choose
+    from pacsim.api.compare import compare
     from pacsim.api.describe import describe
     from pacsim.api.experiment import experiment
     from pacsim.api.learners import learner, scored_by
     from pacsim.api.plot import plot
     from pacsim.api.problem import Problem
+    from pacsim.api.race import race
     from pacsim.api.run import run
     from pacsim.api.sample_size import sample_size
     from pacsim.api.show import show
@@ -24,15 +27,18 @@ if TYPE_CHECKING:
 __all__ = [
     "InputError",
     "Problem",
+    "Race",
     "__version__",
     "bound",
     "certificate",
     "certify",
     "choose",
+    "compare",
     "describe",
     "experiment",
     "learner",
     "plot",
+    "race",
     "run",
     "sample_size",
     "scored_by",
@@ -48,6 +54,9 @@ _HOMES = {
     "certificate": "api.certificate",
     "certify": "api.certify",
     "choose": "api.choose",
+    "compare": "api.compare",
+    "race": "api.race",
+    "Race": "api.ask_and_tell",
     "describe": "api.describe",
     "plot": "api.plot",
     "run": "api.run",

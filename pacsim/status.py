@@ -1,6 +1,8 @@
 """Exit statuses."""
 
+SUCCESS = 0
 FAULT = 1
 BAD_INPUT = 2
 FAILED_CHECK = 3
+UNDECIDED = 4
 INTERRUPTED = 130

@@ -13,6 +13,7 @@ from pacsim.options.option import declared
 
 FUNCTIONS = [getattr(pacsim, name) for name in pacsim.__all__ if inspect.isfunction(getattr(pacsim, name))]
 FUNCTIONS += [getattr(pacsim.Problem, name) for name in dir(pacsim.Problem) if name.startswith("from_")]
+FUNCTIONS.append(pacsim.Race.__init__)
 each_function = pytest.mark.parametrize("function", FUNCTIONS, ids=lambda function: function.__name__)
 
 
@@ -20,6 +21,8 @@ each_function = pytest.mark.parametrize("function", FUNCTIONS, ids=lambda functi
 def test_every_parameter_is_named_typed_and_documented(function):
     hints = typing.get_type_hints(function)
     for name, parameter in inspect.signature(function).parameters.items():
+        if name == "self":
+            continue
         assert parameter.kind not in (parameter.VAR_KEYWORD, parameter.VAR_POSITIONAL)
         assert typing.Any not in (hints[name], *typing.get_args(hints[name]))
         assert re.search(rf"^{name}\n    \S", function.__doc__, re.MULTILINE), name

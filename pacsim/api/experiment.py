@@ -8,10 +8,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from pacsim.api.certify import prepare_certify
-from pacsim.api.choose import check_choice_path, choose, write_choice
+from pacsim.api.choose import choose
+from pacsim.api.compare import compare
 from pacsim.api.experiment_file import Step, read_steps
 from pacsim.api.plot import draw_results, kind_named
 from pacsim.api.public import PROGRESS, File, public
+from pacsim.api.race import race
+from pacsim.api.reports import check_report_path, write_report
 from pacsim.api.run import prepare_run
 from pacsim.api.sample_size import prepare_sample_size
 from pacsim.api.show import draw_show
@@ -22,12 +25,15 @@ from pacsim.options import COMMANDS
 from pacsim.options.figure import NameOptions, PlotOptions
 from pacsim.options.option import flag_of, one_or_more
 from pacsim.options.study import ExperimentOptions
+from pacsim.output.reports.report import Report
 from pacsim.output.results import check_results_path, progress_path, write_results
 from pacsim.output.schema import has_violation
 from pacsim.problems.weighing import inputs_of
+from pacsim.status import FAILED_CHECK, SUCCESS
 from pacsim.study.sweep import expand
 
 _PREPARE = {"run": prepare_run, "sample_size": prepare_sample_size, "certify": prepare_certify}
+_REPORTS: dict[str, Callable[..., Report]] = {"choose": choose, "compare": compare, "race": race}
 
 Action = Callable[[], None]  # makes a step that has been checked
 
@@ -65,7 +71,7 @@ def experiment(
 
 class Made(NamedTuple):
     outputs: list[Path]
-    has_failed_check: bool
+    exit_status: int
 
 
 def make_experiments(file: File | Sequence[File], given: Mapping[str, Any], progress: Progress | None) -> Made:
@@ -76,12 +82,12 @@ def make_experiments(file: File | Sequence[File], given: Mapping[str, Any], prog
         command += [flag_of(key)] if value is True else [flag_of(key), str(value)]
     steps = [read_steps(path) for path in files]
     outputs = _checked_outputs(files, [step for group in steps for step in group])
-    failed_checks: list[Step] = []
-    for table_steps in steps:
-        _make(table_steps, partial(_table, overrides, progress, command, failed_checks), progress)
+    statuses: set[int] = set()
+    for of_file in steps:
+        _make(of_file, partial(_table, overrides, progress, command, statuses), partial(_report, progress, statuses))
     for output in outputs:  # kept until now, so that a resumed experiment passes quickly over its finished steps
         progress_path(output).unlink(missing_ok=True)
-    return Made(outputs, bool(failed_checks))
+    return Made(outputs, min(statuses - {SUCCESS}, default=SUCCESS))  # a failure outweighs an open question
 
 
 def _checked_outputs(files: list[Path], steps: list[Step]) -> list[Path]:
@@ -99,8 +105,8 @@ def _checked_outputs(files: list[Path], steps: list[Step]) -> list[Path]:
             for output in step.files:
                 if step.makes_table:
                     check_results_path(output, inputs)
-                elif step.command == "choose":
-                    check_choice_path(output, inputs)
+                elif step.command in _REPORTS:
+                    check_report_path(output, inputs)
                 else:
                     check_output(output, inputs + tables, ENDINGS)
                 if earlier := makers.get(output.resolve()):
@@ -109,7 +115,7 @@ def _checked_outputs(files: list[Path], steps: list[Step]) -> list[Path]:
     return [output for step in steps for output in step.files]
 
 
-def _make(steps: list[Step], table: Callable[[Step], Action], progress: Progress | None) -> None:
+def _make(steps: list[Step], table: Callable[[Step], Action], report: Callable[[Step], Action]) -> None:
     """Every step is checked before the first is made."""
     actions = []
     for step in steps:
@@ -117,7 +123,7 @@ def _make(steps: list[Step], table: Callable[[Step], Action], progress: Progress
             if step.makes_table:
                 actions.append(table(step))
             else:
-                actions.append(_report(step, progress) if step.command == "choose" else _figure(step))
+                actions.append(report(step) if step.command in _REPORTS else _figure(step))
     for step, action in zip(steps, actions):
         with _naming(step):
             action()
@@ -132,7 +138,7 @@ def _naming(step: Step) -> Iterator[None]:
 
 
 def _table(
-    overrides: dict[str, Any], progress: Progress | None, command: list[str], failed_checks: list[Step], step: Step
+    overrides: dict[str, Any], progress: Progress | None, command: list[str], statuses: set[int], step: Step
 ) -> Action:
     options = expand(step.options) | overrides
     names = NameOptions.parse(step.options)
@@ -144,18 +150,19 @@ def _table(
         for output in step.outputs:
             write_results(frame, output, started, command, names, is_strict=False)  # a file's names serve all its steps
         if options.get("check") and has_violation(frame):
-            failed_checks.append(step)
+            statuses.add(FAILED_CHECK)
 
     return make
 
 
-def _report(step: Step, progress: Progress | None) -> Action:
+def _report(progress: Progress | None, statuses: set[int], step: Step) -> Action:
     options = dict(step.options)
-    choice = choose(options.pop("problem", None), progress=progress, **options)
+    report = _REPORTS[step.command](options.pop("problem", None), progress=progress, **options)
+    statuses.add(report.exit_status)
 
     def make() -> None:
         for output in step.outputs:
-            write_choice(choice, output)
+            write_report(report, output)
 
     return make
 

@@ -19,6 +19,8 @@ _OWN_KEYS = {
     "sample_size": ("problem", "sweep"),
     "certify": ("problem", "sweep"),
     "choose": ("problem",),
+    "compare": ("problem",),
+    "race": ("problem",),
     "plot": ("input",),
     "show": ("problem",),
 }
@@ -93,8 +95,6 @@ def read_steps(path: Path) -> list[Step]:
                 Step(command, place, _paths(path.parent, options.pop("output", None), f"{place}: output"), options)
             )
     if not steps:
-        raise InputError(
-            f"{path} asks for nothing. Add a table: [[run]], [[sample-size]], [[certify]], [[choose]], [[plot]] "
-            "or [[show]]."
-        )
+        kinds = ", ".join(f"[[{command.replace('_', '-')}]]" for command in KEYS)
+        raise InputError(f"{path} asks for nothing. Add a table, one of: {kinds}.")
     return steps

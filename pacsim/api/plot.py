@@ -10,18 +10,18 @@ from matplotlib.figure import Figure
 from pacsim.api.public import AX, Names, Number, Numbers, Renames, public
 from pacsim.figures import curves, heatmap, sample_size, slack
 from pacsim.figures.certificates import draw_certificates
-from pacsim.figures.choice import draw_choice
 from pacsim.figures.kind import Canvas, Kind
 from pacsim.figures.layout import Page
 from pacsim.figures.looks import Palette
 from pacsim.figures.paper_figure import handed_over
+from pacsim.figures.reports import draw_report
 from pacsim.figures.selection import default_x, filtered, resolve, split, with_parameters, with_x
 from pacsim.figures.style import applied, check_maths, literal
 from pacsim.figures.witness import draw_witnesses
 from pacsim.messages import InputError, unknown
 from pacsim.options import COMMANDS
 from pacsim.options.figure import PageOptions, PlotOptions
-from pacsim.output.choice import Choice
+from pacsim.output.reports.report import Report
 from pacsim.output.schema import is_of_certificates, is_sample_size, is_witness
 from pacsim.output.stored import Results, gathered
 from pacsim.output.wording import Wording
@@ -37,7 +37,7 @@ KINDS: dict[str, Kind] = {
 
 @public(*COMMANDS["plot"], ax=AX)
 def plot(
-    frame: Results | Choice,
+    frame: Results | Report,
     kind: str | None = None,
     *,
     x: str | None = None,
@@ -58,12 +58,12 @@ def plot(
     mathtext: bool | None = None,
     ax: Axes | None = None,
 ) -> Figure:
-    """Draw the results of `run`, `sample_size`, `certify` or `choose`.
+    """Draw the results of `run`, `sample_size`, `certify`, `choose`, `compare` or a replayed `race`.
 
     Parameters
     ----------
     frame
-        A result table, the path of its CSV, or a list of either; or what `choose` returns.
+        A result table, the path of its CSV, or a list of either; or what `choose`, `compare` or a replay returns.
     {options}
 
     Examples
@@ -74,13 +74,13 @@ def plot(
     return handed_over(draw_results(frame, locals(), ax), ax)
 
 
-def draw_results(frame: Results | Choice, given: Mapping[str, Any], ax: Axes | None = None) -> Figure:
+def draw_results(frame: Results | Report, given: Mapping[str, Any], ax: Axes | None = None) -> Figure:
     options = PlotOptions.parse(given)
-    if isinstance(frame, Choice):
+    if isinstance(frame, Report):
         for name in PlotOptions.declared().keys() - PageOptions.declared().keys():
             if getattr(options, name) != getattr(PlotOptions(), name):
-                raise InputError(f"the figure of a choice takes no {name}.")
-        return draw_choice(frame, options, ax)
+                raise InputError(f"the figure of a report takes no {name}.")
+        return draw_report(frame, options, ax)
     every_row = gathered(frame)
     if is_witness(every_row):
         return draw_witnesses(filtered(every_row, options.where), options, ax)

@@ -37,7 +37,7 @@ def public(*groups: type[Options], **shared: str) -> Callable[[Callable[P, R]], 
     helps = {name: option.help for name, option in declared(*groups).items()} | shared
 
     def decorate(function: Callable[P, R]) -> Callable[P, R]:
-        names = [name for name in inspect.signature(function).parameters if name != "cls"]
+        names = [name for name in inspect.signature(function).parameters if name not in ("cls", "self")]
 
         @functools.wraps(function)
         def guarded(*args: P.args, **kwargs: P.kwargs) -> R:

@@ -25,7 +25,7 @@ class Gaps(NamedTuple):
     high: Floats
 
 
-class _Pairs(NamedTuple):
+class Pairs(NamedTuple):
     """Of one model's losses less those of a candidate for the best: their mean, and sums of powers about it."""
 
     behind: Floats
@@ -48,7 +48,7 @@ def _levels(count: int, alpha: float) -> _Levels:
     return _Levels(tie, min(tie, each * _MOST_UPPER_SHARE), max(each / count, each * _LEAST_LOWER_SHARE))
 
 
-def compare(sample: Sample, alpha: float) -> Gaps:
+def gaps_to_the_best(sample: Sample, alpha: float) -> Gaps:
     """For two models or more."""
     count = sample.n_models
     levels = _levels(count, alpha)
@@ -58,11 +58,11 @@ def compare(sample: Sample, alpha: float) -> Gaps:
     high = np.full(count, -np.inf)
     for part in slices(len(candidates), count, _BLOCK_CELLS):
         tested = candidates[part]
-        pairs = _against(sample, tested)
+        pairs = against(sample, tested)
         stays = ~_is_beaten(sample, pairs, levels.tie).any(axis=1)
         tested = tested[stays]
         is_tied[tested] = True
-        pairs = _Pairs(*(values[stays] for values in pairs))
+        pairs = Pairs(*(values[stays] for values in pairs))
         most = _upper_limits(sample, pairs, levels.upper)
         least = np.maximum(pairs.behind - sample.margins(pairs.squares, levels.lower, -pairs.cubes), 0)
         # If one of these is the best, its own gap is the negative of the runner-up's.
@@ -75,7 +75,7 @@ def compare(sample: Sample, alpha: float) -> Gaps:
 
 
 def excess_bound(sample: Sample, alpha: float) -> float:
-    """At least the upper limit that `compare` gives the table's best, without comparing all pairs."""
+    """At least the upper limit that `gaps_to_the_best` gives the table's best, without comparing all pairs."""
     levels = _levels(sample.n_models, alpha)
     pairs = _best_against_all(sample)
     is_candidate = ~_is_beaten(sample, pairs, levels.tie)
@@ -83,27 +83,27 @@ def excess_bound(sample: Sample, alpha: float) -> float:
     return float(_upper_limits(sample, pairs, levels.upper)[is_candidate].max(initial=0))
 
 
-def _best_against_all(sample: Sample) -> _Pairs:
-    return _Pairs(-sample.gaps, sample.squares, -sample.moments.cubes)
+def _best_against_all(sample: Sample) -> Pairs:
+    return Pairs(-sample.gaps, sample.squares, -sample.moments.cubes)
 
 
-def _against(sample: Sample, leading: Ints) -> _Pairs:
+def against(sample: Sample, leading: Ints) -> Pairs:
     """[one of these candidates, any model]."""
     order = np.r_[leading, np.setdiff1d(np.arange(sample.n_models), leading)]
     back = np.argsort(order)
     products = sample.products(order, len(leading))[:, back]
     squares = np.maximum(sample.squares[leading, None] + sample.squares - 2 * products, 0)
     cubes = sample.paired_cubes(order, len(leading))[:, back] if sample.allows_for_skew else np.zeros_like(squares)
-    return _Pairs(sample.gaps - sample.gaps[leading, None], squares, cubes)
+    return Pairs(sample.gaps - sample.gaps[leading, None], squares, cubes)
 
 
-def _upper_limits(sample: Sample, pairs: _Pairs, alpha: float) -> Floats:
+def _upper_limits(sample: Sample, pairs: Pairs, alpha: float) -> Floats:
     """For candidates that are not beaten. The limits are above 0, or they would contradict the test."""
     limits = pairs.behind + sample.margins(pairs.squares, alpha, pairs.cubes)
     return np.minimum(np.maximum(limits, sample.step / 2), sample.scale.width)
 
 
-def _is_beaten(sample: Sample, pairs: _Pairs, alpha: float) -> Bools:
+def _is_beaten(sample: Sample, pairs: Pairs, alpha: float) -> Bools:
     """Whether a one-sided test shows that the candidate is in truth behind. On 0/1 results it is McNemar's, exact."""
     if not sample.is_pass_fail:
         # Of the margin's step, a test needs only the half that corrects for continuity.

@@ -18,7 +18,7 @@ _LEAST_SIMULATED = 50 / N_DRAWS  # below this δ, the union bound is used alone
 _IMAGINED = 0.5  # units on which a rival differs from the winner by a surprise
 
 # Each look at a growing table is another chance of a wrong verdict, so no plan asks for only a few more examples.
-_LEAST_GROWTH = 1.25
+LEAST_GROWTH = 1.25
 
 
 def planned_size(sample: Sample, eps: float, delta: float, alpha: float, seed: int) -> int | None:
@@ -33,7 +33,7 @@ def planned_size(sample: Sample, eps: float, delta: float, alpha: float, seed: i
         return None
     size = _least_favourable_size(sample, eps, delta, alpha, seed)
     if size is not None and excess_bound(sample, alpha) > eps:
-        return max(size, math.ceil(_LEAST_GROWTH * sample.n_rows))
+        return max(size, math.ceil(LEAST_GROWTH * sample.n_rows))
     return size
 
 

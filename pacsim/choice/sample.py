@@ -1,4 +1,6 @@
-"""A table of results as independent *units*: its rows, its clusters of rows, or stand-ins for overlapping splits."""
+"""A table of results as independent *units*: its rows or clusters, or stand-ins for them where splits overlap or
+tasks are weighed.
+"""
 
 import math
 from collections.abc import Iterator
@@ -9,6 +11,7 @@ import numpy as np
 
 from pacsim.arrays import Floats, Ints, slices
 from pacsim.choice.scale import UNIT, Scale, default_scale
+from pacsim.choice.tasks import Tasks
 from pacsim.problems.losses import Losses, RealLosses
 from pacsim.problems.setting import Setting
 
@@ -41,32 +44,50 @@ class Sample:
         clusters: Ints | None = None,
         test_share: float | None = None,
         scale: Scale | None = None,
+        tasks: Tasks | None = None,
     ) -> None:
-        """With a `test_share` above 0 the rows are cross-validation splits. None leaves that to the table's source."""
+        """With a `test_share` above 0 the rows are cross-validation splits. None leaves that to the table's source.
+
+        With `tasks`, each of them counts equally.
+        """
         problem, risks = setting.problem, setting.table.risks
         self.problem = problem
         self.n_rows = problem.n_points
         self.n_models = problem.n_hypotheses
-        self.best = risks.first_best
-        self.risks = risks.values
-        self.gaps = risks.excess
-        self.sizes = np.ones(self.n_rows) if clusters is None else np.bincount(clusters).astype(float)
+        self.tasks = tasks
+        self.risks = tasks.mean_risks if tasks else risks.values
+        self.best = int(self.risks.argmin()) if tasks else risks.first_best
+        self.gaps = self.risks - self.risks[self.best] if tasks else risks.excess
+        self.unit_of_row = (
+            np.arange(self.n_rows) if clusters is None else clusters.astype(np.int64)
+        )  # numbered as they appear
+        self.sizes = np.bincount(self.unit_of_row).astype(float)
         self.n_units = len(self.sizes)
+        self.degrees_of_freedom = self.n_units - 1.0
+        self.greatest_weight = 1.0  # of a row
+        if tasks:
+            self.degrees_of_freedom = min(self.degrees_of_freedom, tasks.degrees_of_freedom(self.unit_of_row))
+            self.greatest_weight = float(tasks.weights.max())
         self.scale = scale or default_scale(problem)
         if test_share is None:
             test_share = DEFAULT_TEST_SHARE if problem.provenance.has_splits else 0
         self.test_share = test_share
         self.has_splits = test_share > 0
-        self.totals: Losses = problem.losses  # of each model on each unit
+        self.totals: Losses  # of each model on each unit
         if self.has_splits:
             self.totals = _spread_out(problem.losses, test_share)
-        elif clusters is not None and self.n_units < self.n_rows:
-            rows = (problem.losses.dense(slice(h, h + 1))[:, 0] for h in range(self.n_models))
-            self.totals = RealLosses(np.stack([np.bincount(clusters, losses) for losses in rows]).astype(float))
+        else:
+            self.totals = self.by_unit(tasks.stand_ins(self.unit_of_row) if tasks else problem.losses)
         self.is_binary = problem.is_binary and self.scale == UNIT and not self.has_splits
         self.is_pass_fail = self.is_binary and self.totals is problem.losses
         # A split's result is a mean, which has little skew, and exact tests need no allowance for it.
         self.allows_for_skew = not (self.is_pass_fail or self.has_splits)
+
+    def by_unit(self, losses: Losses) -> Losses:
+        if self.n_units == self.n_rows:
+            return losses
+        rows = (losses.dense(slice(h, h + 1))[:, 0] for h in range(self.n_models))
+        return RealLosses(np.stack([np.bincount(self.unit_of_row, row) for row in rows]))
 
     @cached_property
     def span(self) -> float:
@@ -137,12 +158,12 @@ class Sample:
         if self.is_pass_fail:
             return 1.0
         is_bounded = math.isfinite(self.scale.width) and not self.has_splits
-        typical = (self.scale.width if is_bounded else self.span) * float(self.sizes.mean())
+        typical = (self.scale.width if is_bounded else self.span) * float(self.sizes.mean()) * self.greatest_weight
         largest = np.sqrt(self.moments.largest_square)
         if (varies := largest > _ROUNDING).any():
             least = typical / (float(np.median(self.moments.n_unusual[varies])) + 1)
             typical = max(self.span * float(np.median(largest[varies])), least)
-        return max(typical, 1.0) if self.is_binary else typical
+        return max(typical, self.greatest_weight) if self.is_binary else typical
 
     @property
     def step(self) -> float:
@@ -153,7 +174,7 @@ class Sample:
         """In standard errors, for one side."""
         from scipy.special import ndtri, stdtrit
 
-        return float(-ndtri(alpha) if self.is_pass_fail else -stdtrit(self.n_units - 1, alpha))
+        return float(-ndtri(alpha) if self.is_pass_fail else -stdtrit(self.degrees_of_freedom, alpha))
 
     def margins(self, squares: Floats, alpha: float, cubes: Floats | None = None) -> Floats:
         """How far a difference of two risks may lie above its estimate. Negate the cubes for how far below.

@@ -1,6 +1,7 @@
 """The least and the greatest loss that a model could have, within which all limits must stay."""
 
 import math
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -41,11 +42,11 @@ def default_scale(problem: Definition) -> Scale:
     return Scale(-math.inf, math.inf)
 
 
-def given_scale(problem: Definition, ends: tuple[float, float]) -> Scale:
-    """From the user's least and greatest result, which must hold all those in the table."""
+def given_scale(problem: Definition, ends: tuple[float, float], models: Iterable[int]) -> Scale:
+    """From the user's least and greatest result, which must hold all those of these models."""
     losses = from_scores(np.array(ends)) if problem.higher_is_better else np.array(ends)
     scale = Scale(float(losses.min()), float(losses.max()))
-    for h in range(problem.n_hypotheses):
+    for h in models:
         model_losses = problem.losses.dense(slice(h, h + 1))
         outside = model_losses[(model_losses < scale.low) | (model_losses > scale.high)]
         if len(outside):

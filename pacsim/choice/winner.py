@@ -38,7 +38,7 @@ def redraw(sample: Sample, seed: int, progress: Progress | None) -> Redraws:
         for units, block in sample.differences(contenders):
             drawn += counts[:, units] @ block
             left_out += (counts[:, units] == 0) @ block
-        tie = 0 if sample.is_binary else TOLERANCE * sample.surprise * sample.n_units
+        tie = 0 if sample.is_pass_fail else TOLERANCE * sample.surprise * sample.n_units
         is_picked = drawn <= drawn.min(axis=1, keepdims=True) + tie
         shares = is_picked / is_picked.sum(axis=1, keepdims=True)
         rows_left = (counts == 0) @ sample.sizes
@@ -84,7 +84,8 @@ def _extreme(sample: Sample, sign: int) -> float:
     end = sample.scale.high if sign > 0 else sample.scale.low
     if not sample.has_splits and sample.span >= _FAIR_PART * sample.scale.width:
         return end
-    columns = (sample.totals.dense(slice(h, h + 1))[:, 0] for h in range(sample.n_models))
+    unweighted = sample.by_unit(sample.problem.losses) if sample.tasks else sample.totals
+    columns = (unweighted.dense(slice(h, h + 1))[:, 0] for h in range(sample.n_models))
     ends = np.array([(sign * totals / sample.sizes).max() for totals in columns])
     extreme = sign * float(max(ends[sample.best], np.median(ends)))
     if abs(extreme - sample.risks[sample.best]) > TOLERANCE * sample.span:
@@ -98,7 +99,7 @@ def _limit(sample: Sample, totals: Floats, extreme: float, alpha: float, sign: i
 
     z = sample.critical_value(alpha)
     imagined = ndtri(alpha) ** 2 / 2
-    size = float(sample.sizes.mean())
+    size = float(sample.sizes.mean()) * sample.greatest_weight
     n_rows = sample.n_rows + imagined * size
     mean = (totals.sum() + imagined * size * extreme) / n_rows
     squares = ((totals - sample.sizes * mean) ** 2).sum() + imagined * (size * (extreme - mean)) ** 2

@@ -9,18 +9,20 @@ from typing import Any
 
 import pandas as pd
 
+from pacsim.api.reports import check_report_path, write_report
 from pacsim.api.table import table
 from pacsim.cli.console import say
 from pacsim.cli.progress import progress_meter
-from pacsim.cli.status import FAILED_CHECK
 from pacsim.data.paths import input_files
 from pacsim.files import check_output
 from pacsim.messages import InputError, log
 from pacsim.options.data import DataOptions
 from pacsim.options.figure import NameOptions
+from pacsim.output.reports.report import Report
 from pacsim.output.results import check_results_path, csv_bytes, progress_path, write_results
 from pacsim.output.schema import has_violation
 from pacsim.problems.weighing import inputs_of
+from pacsim.status import FAILED_CHECK
 
 
 def deliver_table(
@@ -55,18 +57,24 @@ def deliver_table(
         sys.exit(FAILED_CHECK)
 
 
-def deliver_choice(problem: str, options: Mapping[str, Any], path: Path | None, as_json: bool, quiet: bool) -> None:
-    from pacsim.api.choose import check_choice_path, choose, write_choice
-
+def deliver_report(
+    compute: Callable[..., Report],
+    problem: str,
+    options: Mapping[str, Any],
+    path: Path | None,
+    as_json: bool,
+    quiet: bool,
+) -> None:
     if path:
-        check_choice_path(path, input_files(DataOptions.parse(options)))
+        check_report_path(path, input_files(DataOptions.parse(options)))
     with progress_meter(quiet) as progress:
-        choice = choose(problem, progress=progress, **options)
+        report = compute(problem, progress=progress, **options)
         if path:
-            write_choice(choice, path)
+            write_report(report, path)
     if path:
         log.info(f"Wrote {path}.")
-    say(json.dumps(choice.to_dict(), indent=2) if as_json else str(choice))
+    say(json.dumps(report.to_dict(), indent=2) if as_json else str(report))
+    sys.exit(report.exit_status)
 
 
 def deliver_figure(draw: Callable[[], Any], path: Path, inputs: list[Path], quiet: bool) -> None:

@@ -14,9 +14,9 @@ from pacsim.cli.flags import with_flags, with_plugins
 from pacsim.cli.process import as_process
 from pacsim.cli.progress import progress_meter
 from pacsim.cli.questions import error_text
-from pacsim.cli.status import BAD_INPUT, FAILED_CHECK, FAULT
 from pacsim.messages import InputError
 from pacsim.plugins import users_traceback
+from pacsim.status import BAD_INPUT, FAULT
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -32,6 +32,10 @@ Output = Annotated[
 FigureFile = Annotated[Path | None, typer.Option("-o", "--output", metavar="FILE", help="A PDF, SVG or PNG.")]
 ReportFile = Annotated[
     Path | None, typer.Option("-o", "--output", metavar="FILE", help="Also write a .md, .csv, .tex or figure.")
+]
+RaceFile = Annotated[
+    Path | None,
+    typer.Option("-o", "--output", metavar="FILE", help="A .csv for the next pairs. Or the report, as for choose."),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Quiet = Annotated[bool, typer.Option("--quiet", help="Show no progress.")]
@@ -107,9 +111,33 @@ def choose(
     **options: Any,
 ) -> None:
     """Say which model to take, which are tied with it, and how many more examples to plan for."""
-    from pacsim.cli.deliver import deliver_choice
+    from pacsim.cli.deliver import deliver_report
 
-    deliver_choice(*_one_with_files(arguments, options), output, as_json, quiet)
+    deliver_report(pacsim.choose, *_one_with_files(arguments, options), output, as_json, quiet)
+
+
+@app.command()
+@with_plugins
+@with_flags
+def compare(
+    arguments: ProblemAndFiles, output: ReportFile = None, as_json: AsJson = False, quiet: Quiet = False, **options: Any
+) -> None:
+    """Say whether any model is worse than a baseline. Exits 0 if all pass, 3 if any fails, and otherwise 4."""
+    from pacsim.cli.deliver import deliver_report
+
+    deliver_report(pacsim.compare, *_one_with_files(arguments, options), output, as_json, quiet)
+
+
+@app.command()
+@with_plugins
+@with_flags
+def race(
+    arguments: ProblemAndFiles, output: RaceFile = None, as_json: AsJson = False, quiet: Quiet = False, **options: Any
+) -> None:
+    """Find a good model with few evaluations. Exits 4 while it is undecided, and 3 for a gate that fails."""
+    from pacsim.cli.deliver import deliver_report
+
+    deliver_report(pacsim.race, *_one_with_files(arguments, options), output, as_json, quiet)
 
 
 @app.command()
@@ -156,8 +184,7 @@ def experiment(
     with progress_meter(quiet) as progress:
         made = make_experiments(files, options, progress)
     tell(f"Wrote {', '.join(map(os.path.normpath, made.outputs))}.")
-    if made.has_failed_check:
-        sys.exit(FAILED_CHECK)
+    sys.exit(made.exit_status)
 
 
 @app.command()

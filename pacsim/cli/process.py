@@ -11,7 +11,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from pacsim.cli.status import INTERRUPTED
+from pacsim.status import INTERRUPTED
 
 _GRACE_SECONDS = 1.2
 

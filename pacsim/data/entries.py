@@ -141,7 +141,8 @@ class Collector:
     def _tallies(self, table: Table, origin: Origin, ids: Column | None, results: Column) -> list[Tally]:
         """Examples that the file leaves out are added first."""
         selects = {name.casefold() for figure in table.figures for name in (*figure.rows, *origin.variants)}
-        changes = ["--rows" for test in self.options.rows if test.column.casefold() not in selects]
+        tested = {test.column.casefold() for test in self.options.rows if table.named(test.column)}
+        changes = ["--rows"] if tested - selects else []
         changes += ["--positive"] if self.verdicts else []
         tallies = [] if self.expects.holds == "classes" else checksum.tallies(table, ids, results)
         if changes and tallies:

@@ -58,3 +58,9 @@ def id_columns(table: Table) -> list[Column]:
     named = [column for column in free if names_examples(column) and words.whole(column.name) not in words.MODELS]
     found = named + [column for column in free if column not in named and is_first_and_distinct(column)]
     return sorted(found, key=lambda column: (is_plain_index(column), not column.never_repeats))
+
+
+def naming_column(table: Table) -> Column | None:
+    """Of a table whose columns have their roles: the one by which a person would know an example."""
+    distinct = (column for column in table.aside if column.never_repeats)
+    return table.roles.get("id") or max(distinct, key=is_named_id, default=None)

@@ -19,7 +19,7 @@ from pacsim.options.data import DataOptions
 from pacsim.rounding import to_digits
 
 
-class _Part(NamedTuple):
+class Part(NamedTuple):
     """One hypothesis's results in one file."""
 
     file: Entries
@@ -37,7 +37,7 @@ class Join:
         self.options = options
         self.notes = list(dict.fromkeys(note for file in files for note in file.notes))
         self.examples, self.example_names = self._number_examples(id_texts)
-        self.parts: dict[str, list[_Part]] = defaultdict(list)
+        self.parts: dict[str, list[Part]] = defaultdict(list)
         has_one_each = all(len(file.results) == 1 for file in files)
         for file, model, examples in zip(files, models, self.examples):
             for hypothesis, part in _parts(file, model if has_one_each else None, examples):
@@ -105,8 +105,12 @@ class Join:
         )
         if self.measures:
             table.notes.append(f"results taken from {listing(self.measures)}")
-        table.directions = list(dict.fromkeys(self._directions()))
+        table.directions = self.directions
         return table
+
+    @property
+    def directions(self) -> list[Direction]:
+        return list(dict.fromkeys(self._directions()))
 
     def _directions(self) -> Iterator[Direction]:
         for part in (part for its_parts in self.parts.values() for part in its_parts):
@@ -115,7 +119,7 @@ class Join:
             elif part.results.has_verdicts():  # which averaging would hide
                 yield Direction(True, "the results say which pass")
 
-    def _one_each(self, name: str, parts: list[_Part], scratch: Ints) -> tuple[Ints, Column]:
+    def _one_each(self, name: str, parts: list[Part], scratch: Ints) -> tuple[Ints, Column]:
         """A hypothesis's examples, each once, and its results on them."""
         examples = np.concatenate([part.examples for part in parts])
         column = Column.concatenate([part.results for part in parts])
@@ -138,9 +142,9 @@ class Join:
             )
         if (note := f"{word or 'repeats'} of one example averaged") not in self.notes:
             self.notes.append(note)
-        return self._averaged(name, examples, column)
+        return self.averaged(name, examples, column)
 
-    def _averaged(self, name: str, examples: Ints, column: Column) -> tuple[Ints, Column]:
+    def averaged(self, name: str, examples: Ints, column: Column) -> tuple[Ints, Column]:
         values, is_present = column.results(), ~column.is_missing()
         if len(strays := np.flatnonzero(is_present & ~np.isfinite(values))):
             raise InputError(
@@ -233,15 +237,15 @@ def _is_among(file: Entries, named: list[Entries]) -> bool:
     return np.array_equal(np.sort(file.ids), np.sort(named[0].ids))
 
 
-def _parts(file: Entries, model: str | None, examples: Ints) -> Iterator[tuple[str, _Part]]:
+def _parts(file: Entries, model: str | None, examples: Ints) -> Iterator[tuple[str, Part]]:
     """Blank results are left out: they are gaps, unless another row fills them."""
     for column in file.results:
         rows = np.flatnonzero(~column.is_blank())
         if file.hypotheses is None:
-            yield model or column.title, _Part(file, rows, examples[rows], column.select(rows))
+            yield model or column.title, Part(file, rows, examples[rows], column.select(rows))
             continue
         names: dict[str, int] = {}
         numbers = file.hypotheses.numbered(names)[rows].astype(np.min_scalar_type(len(names)))  # for a radix sort
         ends = np.bincount(numbers, minlength=len(names)).cumsum()
         for name, its_rows in zip(names, np.split(rows[np.argsort(numbers, kind="stable")], ends[:-1])):
-            yield name, _Part(file, its_rows, examples[its_rows], column.select(its_rows))
+            yield name, Part(file, its_rows, examples[its_rows], column.select(its_rows))

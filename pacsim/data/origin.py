@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from pacsim.messages import InputError
 
+TASK = "task"  # how options name a log's own task
+
 
 class Figure(NamedTuple):
     """A mean over examples, as the tool worked it out. It serves as a checksum."""

@@ -27,7 +27,7 @@ _COMPANIONS = {
 AnyPath = TypeVar("AnyPath", bound=PurePath)
 
 
-def data_files(options: DataOptions) -> list[Path]:
+def data_files(options: DataOptions, may_be_none: bool = False) -> list[Path]:
     """Each file once. Files of labels, levels and ids may lie in the same folder as the results."""
     beside = {path.resolve() for path in options.side_files}
     files: dict[Path, Path] = {}
@@ -35,7 +35,7 @@ def data_files(options: DataOptions) -> list[Path]:
         is_itself = os.path.lexists(given) or not re.search(r"[*?[]", str(given))
         found = [file for path in ([given] if is_itself else _glob(given)) for file in _files_in(path)]
         found = [file for file in found if file == given or file.resolve() not in beside]
-        if not found:
+        if not found and not may_be_none:
             raise InputError(f"{given} {'holds' if is_itself else 'matches'} no result files. Check the path.")
         for file in found:
             files.setdefault(file.resolve(), file)
@@ -50,7 +50,7 @@ def check_count(n_files: int) -> None:
 
 def input_files(options: DataOptions) -> list[Path]:
     """All that an output must not replace."""
-    return [*data_files(options), *options.side_files]
+    return [*data_files(options, may_be_none=True), *options.side_files]
 
 
 def _glob(pattern: Path) -> list[Path]:

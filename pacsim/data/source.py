@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from pacsim.data import checksum, runs, words
+from pacsim.data import checksum, log_tasks, runs, words
 from pacsim.data.advice import written
 from pacsim.data.column import Column
 from pacsim.data.entries import Collector, Entries
@@ -51,7 +51,7 @@ def _ask_for_a_sheet(path: Path, error: InputError) -> None:
         raise InputError(f"{error} {mend}") from None
 
 
-def _hints(options: DataOptions, expects: Expects) -> Hints:
+def hints_of(options: DataOptions, expects: Expects) -> Hints:
     return Hints(
         options.header,
         options.column_names,
@@ -66,51 +66,63 @@ def _hints(options: DataOptions, expects: Expects) -> Hints:
     )
 
 
-def _files(paths: list[Path], sheet: str | None) -> Iterator[tuple[File, float, float]]:
-    """Each with the share of the work that is done before it, and after it."""
+def files_in(paths: list[Path], options: DataOptions, progress: Progress | None) -> Iterator[File]:
+    """Each reports how far all the reading has come."""
+    label = f"reading {options.given().get('data')}"
+
+    def read(file: File, start: float, share: float, hints: Hints) -> Table:
+        def report(fraction: float) -> None:
+            if progress:
+                progress(label, start + share * fraction)
+
+        table = file.read(replace(hints, progress=report))
+        report(1)
+        return table
+
     for i, path in enumerate(paths):
-        files = open_path(path, sheet)
+        files = open_path(path, options.sheet)
+        share = 1 / len(paths) / len(files)
         for j, file in enumerate(files):
-            yield file, (i + j / len(files)) / len(paths), (i + (j + 1) / len(files)) / len(paths)
+            yield file._replace(read=partial(read, file, i / len(paths) + j * share, share))
 
 
 def _read_files(paths: list[Path], options: DataOptions, expects: Expects, progress: Progress | None) -> Table:
-    name, hints = options.given()["data"], _hints(options, expects)
-
-    def report(start: float, end: float, fraction: float) -> None:
-        if progress:
-            progress(f"reading {name}", start * (1 - fraction) + end * fraction)
-
-    files = _files(paths, options.sheet)
+    hints = hints_of(options, expects)
+    files = files_in(paths, options, progress)
     head = list(islice(files, 2 if len(paths) == 1 else 0))
     if len(head) == 1:
-        file = head[0][0]
-        return from_table(file.read(replace(hints, progress=partial(report, 0, 1))), options, expects, file.path)
+        return from_table(head[0].read(hints), options, expects, head[0].path)
     if expects.holds == "features":
-        found = listing([file.name for file, *_ in head] or paths, 3)
+        found = listing([file.name for file in head] or paths, 3)
         raise InputError(f"features are read from one file, or one --sheet, and there are several: {found}.")
-    collector, empty = Collector(options, expects), []
+    collector = Collector(options, expects)
+    empty = []
+    other_tasks: list[str] = []
     hints = replace(hints, examples=collector.examples or ())
-    for file, start, end in chain(head, files):
+    for file in chain(head, files):
         try:
-            table = file.read(replace(hints, progress=partial(report, start, end)))
+            table = file.read(hints)
+            table.name = file.name
+            collector.add(prepared(table, options, expects), file.path)
         except EmptyLog as log:
             empty.append(log)
             continue
-        table.name = file.name
-        collector.add(_prepared(table, options, expects), file.path)
-        report(start, end, 1)
+        except log_tasks.OtherTask as other:
+            other_tasks += other.tasks
+            continue
         first = collector.files[0]
         if not hints.only and first.ids is not None and not first.has_plain_index and len(first.results) == 1:
             # The other files are likely of the same make, and their text need not be kept.
             only = first.id_name, first.results[0].title
             hints = replace(hints, only=only, names=(*hints.names, *sorted(words.MODELS)))
-    return _joined(name, collector, empty)
+    if other_tasks and not collector.files:
+        raise log_tasks.OtherTask(other_tasks)
+    return _joined(options.given()["data"], collector, empty)
 
 
 def from_table(table: Table, options: DataOptions, expects: Expects, path: Path | None = None) -> Table:
     """For one file, or a DataFrame."""
-    table = _prepared(table, options, expects)
+    table = prepared(table, options, expects)
     if table.origin and expects.holds == "features":
         tool = table.origin.tool or "several models"
         raise InputError(f"{table.name} holds the results of {tool}, not features. Use correct or scores.")
@@ -129,21 +141,23 @@ def from_table(table: Table, options: DataOptions, expects: Expects, path: Path 
     return table
 
 
-def _prepared(table: Table, options: DataOptions, expects: Expects) -> Table:
+def prepared(table: Table, options: DataOptions, expects: Expects) -> Table:
     """With its rows chosen, and its columns in the roles that options give them."""
     if search.is_search(table):
         table = search.as_records(table)
-    elif not table.origin and (tests := promptfoo.from_table(table, _hints(options, expects))):
+    elif not table.origin and (tests := promptfoo.from_table(table, hints_of(options, expects))):
         table = replace(tests, digests=table.digests)
     if table.origin and table.origin.tool:
         if options.transpose or options.header is not None:
             flag = "--transpose" if options.transpose else "--header or --no-header"
             raise InputError(f"{table.name} is from {table.origin.tool}, whose layout is known. Leave {flag} out.")
         table.notes.insert(0, f"from {table.origin.tool}")
-    _choose_rows(table, options.rows)
+    _choose_rows(table, log_tasks.tests_of_columns(table, options.rows))
     for role, reference in options.roles.items():
-        find = table.find_names if role == "id" else table.find
-        table.give_role(role, find(reference, flag_of(role)))
+        if role == "id":
+            table.give_role(role, table.find_names(reference, flag_of(role)))
+        elif not log_tasks.means_own_task(table, reference):
+            table.give_role(role, table.find(reference, flag_of(role)))
     for reference in table.split(options.ignore):
         if not (table.origin or options.long):
             table.taken.update(table.named(reference))
@@ -172,8 +186,8 @@ def _choose_rows(table: Table, tests: Sequence[RowTest]) -> None:
 def _joined(name: str, collector: Collector, empty: list[EmptyLog]) -> Table:
     options, id_texts = collector.options, list(collector.id_numbers)
     files, notes = runs.without_retried(collector.files, empty)
-    files = runs.with_tasks(files, id_texts)
-    _refuse_mixed_logs(files, options)
+    files = log_tasks.with_task_roles(runs.with_tasks(files, id_texts), options)
+    refuse_mixed_logs(files, options)
     models = model_names([file.path for file in files], [file.origin for file in files], bool(options.repeats))
     join = Join(name, files, models, id_texts, options)
     # Hypotheses are chosen first, so that one that is left out makes no gaps.
@@ -208,7 +222,7 @@ def _tallies(join: Join) -> list[checksum.Tally]:
     return found + [tally for of_run in by_run.values() for tally in checksum.pooled(of_run)]
 
 
-def _refuse_mixed_logs(files: list[Entries], options: DataOptions) -> None:
+def refuse_mixed_logs(files: list[Entries], options: DataOptions) -> None:
     logs = [file for file in files if file.origin.tool]
     metrics = {file.results[0].title: file.name for file in logs}
     if len(metrics) > 1 and not options.value:

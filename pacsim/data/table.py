@@ -18,6 +18,10 @@ from pacsim.messages import InputError, counted, listing, unknown
 _SHOWN_LETTERS = 40
 
 
+class NoRows(InputError):
+    """A file without results. Only a race can start from one."""
+
+
 class Provenance(NamedTuple):
     """What a table's results are of, as far as their source says."""
 
@@ -77,7 +81,7 @@ class Table:
 
     def keep_rows(self, is_kept: Bools) -> None:
         if not is_kept.any():
-            raise InputError(f"{self.name} has no rows of data.")
+            raise NoRows(f"{self.name} has no rows of data.")
         if not is_kept.all():
             self.lines = self.lines[is_kept]
             for column in {*self.columns, *self.roles.values()}:

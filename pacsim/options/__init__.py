@@ -1,7 +1,7 @@
 """Every option, declared once. Flags, keys of experiment files and docstrings are all made from these."""
 
-from pacsim.options.choice import ChooseOptions
-from pacsim.options.data import DataOptions, ResultsOptions
+from pacsim.options.choice import ChooseOptions, CompareOptions, RaceCommandOptions, RaceOptions
+from pacsim.options.data import DataOptions, GroupedResultsOptions, ResultsOptions
 from pacsim.options.figure import NameOptions, PageOptions, PlotOptions
 from pacsim.options.option import Options
 from pacsim.options.study import (
@@ -21,7 +21,9 @@ COMMANDS: dict[str, tuple[type[Options], ...]] = {
     "run": (GridOptions, StudyOptions, WorkerOptions, DataOptions),
     "sample_size": (SampleSizeOptions, StudyOptions, WorkerOptions, DataOptions),
     "certify": (CertifyOptions, SimulationOptions, WorkerOptions, DataOptions),
-    "choose": (ChooseOptions, ResultsOptions),
+    "choose": (ChooseOptions, GroupedResultsOptions),
+    "compare": (CompareOptions, GroupedResultsOptions),
+    "race": (RaceCommandOptions, RaceOptions, ResultsOptions),
     "describe": (DescribeOptions, DataOptions),
     "plot": (PlotOptions,),
     "show": (ShowOptions, PageOptions),

@@ -165,15 +165,20 @@ class DataOptions(Options):
 class ResultsOptions(DataOptions):
     """For a table whose rows are a sample of equal weight."""
 
-    cluster: str | None = Option("COLUMN", "Related examples, such as questions on one passage, share a value.").field()
-
     @classmethod
     def declared(cls) -> dict[str, Option]:
         return {name: option for name, option in super().declared().items() if name not in _NOT_FOR_RESULTS}
 
+
+@dataclass(frozen=True)
+class GroupedResultsOptions(ResultsOptions):
+    cluster: str | None = Option("COLUMN", "Related examples, such as questions on one passage, share a value.").field()
+    task: str | None = Option("COLUMN", "What names an example's task.", without="a log's own").field()
+
     @property
     def roles(self) -> dict[str, str]:
-        return super().roles | ({} if self.cluster is None else {"cluster": self.cluster})
+        groupings = {"cluster": self.cluster, "task": self.task}
+        return super().roles | {role: reference for role, reference in groupings.items() if reference is not None}
 
 
 def _shown(value: Any) -> str:

@@ -74,8 +74,9 @@ def markdown(text: str) -> str:
 
 
 def spreadsheet(text: str) -> str:
-    """A spreadsheet would take text that starts so for a formula."""
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+    """A spreadsheet would take text that starts so for a formula, unless it is a plain number."""
+    is_formula = text.lstrip().startswith(("=", "+", "-", "@")) and not text.removeprefix("-").isdecimal()
+    return f"'{text}" if is_formula else text
 
 
 def paragraph(text: str) -> str:

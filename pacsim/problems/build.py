@@ -7,6 +7,8 @@ from typing import Any
 
 from pacsim import plugins
 from pacsim.arrays import Ints, digest_of
+from pacsim.data.column import Column
+from pacsim.data.ids import naming_column
 from pacsim.data.levels import read_levels
 from pacsim.data.source import read_source
 from pacsim.data.table import Table
@@ -17,7 +19,7 @@ from pacsim.problems import families  # noqa: F401  (which add themselves to PRO
 from pacsim.problems.classifiers import PROBLEMS
 from pacsim.problems.definition import SHA_DIGITS, Definition
 from pacsim.problems.distribution import Distribution
-from pacsim.problems.tables.catalogue import EXPECTS, TABLE_PROBLEMS
+from pacsim.problems.tables.catalogue import TABLE_PROBLEMS, expected_of
 from pacsim.problems.weighing import weighed
 from pacsim.spec.named import Named, join, split
 
@@ -95,11 +97,7 @@ def _from_files(text: str, options: DataOptions, progress: Progress | None) -> D
     if name in PROBLEMS and name not in TABLE_PROBLEMS:
         raise InputError(f"{name} is built in and takes no --data. With a file, use {listing(TABLE_PROBLEMS, 9)}.")
     named = TABLE_PROBLEMS.parse(text)
-    expects = EXPECTS[name]
-    for key in options.given():
-        if key in expects.unused:
-            raise InputError(f"the problem {name} has no use for {flag_of(key)}. {expects.hint}")
-    table = read_source(options, expects, progress)
+    table = read_source(options, expected_of(name, options), progress)
     shaping = {key: value for key, value in options.given().items() if not key.endswith("weight")}
     problem = from_table(named, table, options)
     # Files in different folders may have one name, so the label also says what was read from them.
@@ -118,16 +116,22 @@ def from_table(named: Named[Definition], table: Table, options: DataOptions) -> 
         test_distribution=_weights(table, "test_weight"),
         groups=_codes(table, "group"),
         clusters=_codes(table, "cluster"),
+        tasks=_names(table, "task"),
+        ids=naming_column(table),
         reading=tuple(table.notes),
         provenance=table.provenance,
     )
 
 
-def _codes(table: Table, role: str) -> Ints | None:
+def _names(table: Table, role: str) -> Column | None:
     if column := table.roles.get(role):
         table.require(column, ~column.is_blank(), f"a {role}")
-        return column.classes[1]
-    return None
+    return column
+
+
+def _codes(table: Table, role: str) -> Ints | None:
+    column = _names(table, role)
+    return column.classes[1] if column else None
 
 
 def _weights(table: Table, role: str) -> Distribution | None:

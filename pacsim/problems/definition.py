@@ -8,6 +8,7 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from pacsim.arrays import Bools, Ints, Words
+from pacsim.data.column import Column
 from pacsim.data.table import Provenance
 from pacsim.options.study import WORST_CASE
 from pacsim.problems import bitsets
@@ -16,6 +17,8 @@ from pacsim.problems.hypotheses import HypothesisClass
 from pacsim.problems.losses import BinaryLosses, Losses
 
 Measure = Literal["risk", "loss", "error rate", "accuracy", "score"]
+# By the kind of table.
+MEASURES: dict[str, Measure] = {"correct": "accuracy", "errors": "error rate", "scores": "score", "losses": "loss"}
 
 SHA_DIGITS = 8  # of a digest, in a label
 
@@ -31,6 +34,8 @@ class Definition:
     parameters: Mapping[str, Any] = field(default_factory=dict)
     groups: Ints | None = None  # each point's group, from 0
     clusters: Ints | None = None  # the same, for related examples that count as one draw
+    tasks: Column | None = None  # each example's task, where a table's are known
+    ids: Column | None = None  # each example's name
     test_distribution: Distribution | None = None
     measure: Measure = "risk"  # what the user calls a result. An accuracy or a score is 1 − risk
     reading: tuple[str, ...] = ()  # how a table was read

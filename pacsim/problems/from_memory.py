@@ -15,7 +15,7 @@ from pacsim.messages import InputError, unknown
 from pacsim.options.data import DataOptions
 from pacsim.problems import bitsets
 from pacsim.problems.build import from_table
-from pacsim.problems.definition import SHA_DIGITS, Definition, Measure
+from pacsim.problems.definition import MEASURES, SHA_DIGITS, Definition
 from pacsim.problems.distribution import Distribution
 from pacsim.problems.losses import MAX_LOSS, BinaryLosses, Losses, from_floats, from_scores
 from pacsim.problems.tables.catalogue import EXPECTS, TABLE_PROBLEMS
@@ -24,7 +24,6 @@ from pacsim.spec.named import join, split
 
 _PER_EXAMPLE = ("labels", "weights", "test_weights", "groups")
 _READING = ("columns", "ignore", "keep", "common", "value", "positive")
-_MEASURES: dict[str, Measure] = {"errors": "error rate", "losses": "loss", "scores": "score"}
 
 
 def from_memory(spec: str, table: Any, given: Mapping[str, Any]) -> Definition:
@@ -99,7 +98,7 @@ def _aligned(series: pd.Series, index: pd.Index, name: str) -> pd.Series:
 def _from_plain_array(kind: str, table: Any) -> Definition | None:
     """The short way, for numbers that need no reading. None leaves anything else to the reader and its messages."""
     matrix = _matrix(table)
-    if kind not in _MEASURES or matrix.dtype.kind not in "biuf":
+    if kind not in MEASURES or matrix.dtype.kind not in "biuf":
         return None
     losses: Losses
     if kind == "errors":
@@ -111,7 +110,7 @@ def _from_plain_array(kind: str, table: Any) -> Definition | None:
         if not (np.abs(numbers) <= MAX_LOSS).all():
             return None
         losses = from_floats(from_scores(numbers) if kind == "scores" else numbers)
-    return Definition(TabulatedClass(losses), Distribution.uniform(len(matrix)), measure=_MEASURES[kind])
+    return Definition(TabulatedClass(losses), Distribution.uniform(len(matrix)), measure=MEASURES[kind])
 
 
 def _finished(spec: str, problem: Definition, vectors: dict[str, np.ndarray], given: Mapping[str, Any]) -> Definition:
@@ -153,6 +152,10 @@ def _vector(values: Any, length: int, name: str) -> np.ndarray:
 def codes_of(values: Any, length: int, name: str) -> Ints:
     """Each example's value as a number, from 0."""
     return pd.factorize(_vector(values, length, name))[0]
+
+
+def column_of(values: Any, length: int, name: str) -> Column:
+    return Column.from_series(name, 0, pd.Series(_vector(values, length, name)))
 
 
 def _levels(values: Any, length: int) -> Ints:

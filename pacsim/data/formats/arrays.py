@@ -10,7 +10,7 @@ from pacsim.data.column import Column
 from pacsim.data.formats.grid import turned
 from pacsim.data.formats.layout import Hints
 from pacsim.data.formats.limits import MAX_CELLS, check_cells
-from pacsim.data.table import Table
+from pacsim.data.table import NoRows, Table
 from pacsim.messages import InputError
 
 
@@ -28,7 +28,7 @@ def from_data_frame(name: str, frame: pd.DataFrame) -> Table:
 def _every_row(name: str, frame: pd.DataFrame, names: list[object] | None) -> Table:
     """In an array, an empty row or column is missing results, not decoration."""
     if frame.empty:
-        raise InputError(f"{name} has no rows of data.")
+        raise NoRows(f"{name} has no rows of data.")
     columns = [
         Column.from_series(None if names is None else str(names[i]).strip(), i + 1, series)
         for i, (_, series) in enumerate(frame.items())

@@ -7,8 +7,7 @@ from pacsim.data import cells, words
 from pacsim.data.column import Column
 from pacsim.data.formats.layout import HEAD_ROWS, Hints, Row, find_layout, first_full_row
 from pacsim.data.formats.limits import check_cells
-from pacsim.data.table import Table
-from pacsim.messages import InputError
+from pacsim.data.table import NoRows, Table
 
 
 def from_grid(name: str, rows: list[Row], hints: Hints) -> Table:
@@ -29,13 +28,13 @@ def from_grid(name: str, rows: list[Row], hints: Hints) -> Table:
 def _transposed(name: str, rows: list[Row], hints: Hints) -> Table:
     """The file's header becomes a column of ids, and its column of names becomes the header."""
     if not rows:
-        raise InputError(f"{name} is empty.")
+        raise NoRows(f"{name} is empty.")
     titles = first_full_row(rows)
     while titles and sum(map(cells.is_value, rows[titles - 1])) > 1:  # a ragged row of results is no title
         titles -= 1
     rows = rows[titles + bool(hints.header) :]
     if not rows:
-        raise InputError(f"{name} has a header but no rows of data.")
+        raise NoRows(f"{name} has a header but no rows of data.")
     flipped = [list(row) for row in zip_longest(*rows, fillvalue="")]
     if words.whole(flipped[0][0]) in words.MODELS:  # it headed the names, and would now head the ids
         flipped[0][0] = "id"

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from pacsim.data import cells, words
+from pacsim.data.table import NoRows
 from pacsim.messages import InputError, counted, listing
 from pacsim.options.data import Expects
 
@@ -78,7 +79,7 @@ def find_layout(name: str, head: list[Row], hints: Hints) -> Layout:
     at = [i for i, row in enumerate(head) if any(row)]
     rows = [head[i] for i in at]
     if not rows:
-        raise InputError(f"{name} is empty.")
+        raise NoRows(f"{name} is empty.")
     raw, length = (most_common([measure(row) for row in rows]) for measure in (len, _length))
     top = first_full_row(rows)
     while top + 2 < len(rows) and _is_plainly_header(rows[top + 1], rows[top + 2 :]):
@@ -101,7 +102,7 @@ def find_layout(name: str, head: list[Row], hints: Hints) -> Layout:
                 f"{length}. If it is the header, mend it; if it is a title, pass --no-header."
             )
     if top == len(rows):
-        raise InputError(f"{name} has a header but no rows of data.")
+        raise NoRows(f"{name} has a header but no rows of data.")
     width = max(raw, len(names or ()))
     for i, row in zip(at[top:], rows[top:]):
         if _length(row) > width:

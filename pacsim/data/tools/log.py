@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from pacsim.data.formats.layout import Hints
 from pacsim.data.formats.records import Record, from_records
-from pacsim.data.origin import Figure, Origin
+from pacsim.data.origin import TASK, Figure, Origin
 from pacsim.data.table import Table
 
 # Settings end up in models' names, and so in papers.
@@ -28,7 +28,8 @@ class Log(NamedTuple):
         # With a field that is misspelt, all are kept, so that the message can list them.
         also = [origin.hypothesis, *origin.metrics, *origin.variants, *origin.witnesses, *hints.names]
         also += [column for figure in self.figures for column in figure.rows]
-        table = from_records(name, self.records, (origin.id, *hints.required), also)
+        required = [field for field in hints.required if not (origin.task and field == TASK)]
+        table = from_records(name, self.records, (origin.id, *required), also)
         table.origin = origin
         table.figures = [_checked(figure) for figure in self.figures]
         table.notes += self.notes

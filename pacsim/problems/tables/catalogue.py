@@ -1,6 +1,8 @@
 """The kinds of table, and what the reader is to expect of each."""
 
-from pacsim.options.data import Expects
+from pacsim.messages import InputError
+from pacsim.options.data import DataOptions, Expects
+from pacsim.options.option import flag_of
 from pacsim.problems.definition import Definition
 from pacsim.spec.named import Catalogue
 
@@ -21,3 +23,11 @@ EXPECTS = {
     "conjunctions": _FEATURES,
     "linear": _FEATURES,
 }
+
+
+def expected_of(name: str, options: DataOptions) -> Expects:
+    expects = EXPECTS[name]
+    for key in options.given():
+        if key in expects.unused:
+            raise InputError(f"the problem {name} has no use for {flag_of(key)}. {expects.hint}")
+    return expects

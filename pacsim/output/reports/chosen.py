@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal, TypedDict
 
+from pacsim.output.reports.evaluation import Evaluation
+
 
 class Model(TypedDict):
     name: str
@@ -13,8 +15,8 @@ class Model(TypedDict):
 
 
 @dataclass(frozen=True, repr=False)
-class Chosen:
-    """The table's rows are a sample, and *true* refers to the population behind them. An accuracy is 1 − risk."""
+class Chosen(Evaluation):
+    """An accuracy or a score is 1 − risk."""
 
     verdict: Literal["settled", "undecided"]  # whether `excess_high` is at most ε
     best: str  # the model of least risk on the table
@@ -26,18 +28,6 @@ class Chosen:
     risk_high: float
     excess_high: float  # how much worse than the truly best it may be
     m_plan: int | None  # examples with which a pick is more than ε worse at most δ of the time
-    m_subset: int  # the same for a random subset of the rows, against the table's best
+    m_subset: int | None  # the same for a random subset of the rows, against the table's best
     models: list[Model]  # best first
-    problem: str
-    measure: str  # accuracy, error rate, score or loss
-    tasks: list[str]  # these three are empty where the source does not say
-    metrics: list[str]
-    files: list[str]
-    n_examples: int  # rows, which are splits if there is a `test_share`
-    n_clusters: int | None
-    test_share: float | None
-    range: list[float | None]  # the least and the greatest possible result, where known or assumed
-    assumed: list[str]  # which of `test_share` and `range` the answer rests on, though they were not given
-    eps: float
     delta: float
-    confidence: float

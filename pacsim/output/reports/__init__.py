@@ -1,0 +1,1 @@
+"""What `choose`, `compare` and `race` return, and how each reads."""
