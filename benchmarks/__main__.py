@@ -12,6 +12,8 @@ SECTIONS = [
     "worst",
     "certify",
     "choosing",
+    "comparing",
+    "racing",
     "learners",
     "outside",
     "reading",
