@@ -1,5 +1,6 @@
 """The manual's examples run."""
 
+import os
 import re
 import shlex
 import shutil
@@ -27,19 +28,23 @@ def test_examples_run(cli, page, monkeypatch, short_search):
     Path("results").mkdir()
     names = {}
     for language, code in examples(page):
-        if language == "python" and not re.match(r"# \w+\.py\n", code):
+        if named := re.match(r"# (\w+\.\w+)[ \n]", code):
+            Path(named[1]).write_text(code)
+        elif language == "python":
             exec(code, names)
-        elif language == "sh":
-            for line in code.replace("\\\n", "").splitlines():
-                program, *arguments = shlex.split(line, comments=True)
-                if program == "pacsim":
-                    cli(*arguments)
-                elif program == "python":
-                    subprocess.run([sys.executable, *arguments], check=True)
-                else:
-                    assert program in ("make", "pip"), line  # .ci/run does those
         else:
-            Path(code.split()[1]).write_text(code)
+            for line in code.replace("\\\n", "").splitlines():
+                run_line(cli, line)
+
+
+def run_line(cli, line):
+    program, *arguments = shlex.split(line, comments=True)
+    status = int(line.partition("# exits ")[2] or 0)
+    if program == "pacsim":
+        cli(*arguments, status=status)
+    elif program not in ("make", "pip"):  # .ci/run does those
+        path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+        assert subprocess.run(line, shell=True, env=os.environ | {"PATH": path}, check=False).returncode == status
 
 
 @pytest.mark.parametrize("page", [*PAGES, ROOT / "results/README.md"], ids=lambda page: page.name)
