@@ -44,7 +44,7 @@ def _plain_tilt(setting: Setting, t: float, ties: str) -> Rule:
     """ERM on the loss |exp(t ℓ) − exp(t ℓ₀)|, with ℓ₀ the least loss on that point. It has the same picks."""
     problem = setting.problem
     shift = for_averages(setting).change or np.asarray
-    least = shift(problem.losses.table.min(axis=0)[:, None])
+    least = shift(np.asarray(problem.losses.table.min(axis=0), float)[:, None])
 
     def log_terms(losses: Floats) -> Floats:
         shifted = shift(losses)
@@ -55,8 +55,8 @@ def _plain_tilt(setting: Setting, t: float, ties: str) -> Rule:
     high = -np.inf
     for part in slices(problem.n_hypotheses, problem.n_points):
         logs = log_terms(problem.losses.dense(part))
-        low = logs[np.isfinite(logs)].min(initial=low)
-        high = logs.max(initial=high)
+        low = float(logs[np.isfinite(logs)].min(initial=low))
+        high = float(logs.max(initial=high))
     if low > high:  # all hypotheses have the same losses
         low = high = 0.0
 

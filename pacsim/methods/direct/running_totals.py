@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pacsim.arrays import Ints
+from pacsim.arrays import Floats, Ints
 from pacsim.engine.effort import Effort
 from pacsim.engine.job import Cells, Job, cells_name
 from pacsim.engine.samples import trial_keys
@@ -79,6 +79,7 @@ class Totals(NamedTuple):
         if not merged.resolves_eps:
             return None
         table = merged.table
+        spread: Floats | float
         if len(table.bits):
             spread = 1.0
             largest = 1.0

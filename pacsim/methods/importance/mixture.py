@@ -84,7 +84,7 @@ class Mixture(ABC):
         for e, sizes in cells.sizes_by_eps().items():
             ceiling = self.log_ceiling(e, sizes)
             # How far μ has fallen behind its largest term: sharing widens the range by the difference.
-            lag = log_powers(self.log_bases(e).max(), sizes) - ceiling
+            lag = log_powers(float(self.log_bases(e).max()), sizes) - ceiling
             start = 0
             while start < len(sizes):
                 stop = start + self._n_sharing(sizes[start : start + _MOST_SHARED], lag[start : start + _MOST_SHARED])

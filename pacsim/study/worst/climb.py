@@ -104,7 +104,7 @@ def _observe(subject: Subject, candidate: Candidate, m: int, keys: np.ndarray, w
             total += np.count_nonzero(gauge.values > subject.eps)
             weights = np.exp(np.minimum(gauge.values - subject.eps, 0) / width)
         else:
-            total += gauge.values.sum()
+            total += float(gauge.values.sum())
             weights = np.maximum(gauge.values, 0)
         counting = np.flatnonzero(weights > _LEAST_WEIGHT * weights.max())
         if not len(counting):
