@@ -18,6 +18,7 @@ from truth import SURE, approx, assert_covers, only
 import pacsim
 from pacsim.formulas.runs import sum_rule
 from pacsim.kernels.counts import poisson
+from pacsim.methods.planner import forced
 from pacsim.problems.families.thresholds import Thresholds
 
 # With odd targets and edge cases. Most values of ε are the risk of some hypothesis.
@@ -136,37 +137,153 @@ def has_own_way(spec, method, learner, eps):
     family, summary = problem.family, pacsim.describe(problem, eps=eps)
     is_worst = learner == "erm:ties=worst"
     picks_target = learner == "erm:ties=best" and summary["realizable"]
+    if picks_target or not summary["n_failing"]:
+        return True
+    if learner == "tightest":
+        return method == "importance" or family != "rectangles"
     if method == "exact":
-        if picks_target or not summary["n_failing"]:
-            return True
         if family == "rivals":
             return not problem.parameters["shared"]
-        return family in ("thresholds", "parities") or (is_worst and family != "conjunctions")
-    if picks_target:
-        return False
+        return family in ("thresholds", "parities") or (is_worst and family not in ("conjunctions", "rectangles"))
     if family == "conjunctions":
         return Fraction(eps) < Fraction(1, 2 ** (problem.parameters["k"] + 1))
-    return family in ("thresholds", "parities") or (is_worst and family == "intervals")
+    if family == "rectangles":
+        return not is_worst and not problem.parameters["d"]
+    return family in ("thresholds", "parities", "intervals")
 
 
 @pytest.mark.parametrize("method", ["importance", "exact"])
-@pytest.mark.parametrize("spec", [spec for spec in SMALL if not spec.startswith("rect")])
+@pytest.mark.parametrize("spec", SMALL)
 def test_tails_and_exact_values_agree_with_the_tables(monkeypatch, spec, method):
+    if spec.startswith("rect") and method == "exact":
+        return
+    monkeypatch.setattr("pacsim.problems.families.tails.random_box._MOST_REGIONS", 300)
     problem = pacsim.Problem.from_spec(spec)
     table = replace(problem, hypotheses=problem.hypotheses.tabulated)
-    for learner, eps in product(["erm", "erm:ties=worst", "erm:ties=best"], SMALL[spec].split(",")):
+    learners = ["erm", "erm:ties=worst", "erm:ties=best"] + ["tightest"] * bool(problem.hypotheses.n_edges)
+    for learner, eps in product(learners, SMALL[spec].split(",")):
         options = {"eps": eps, "m": [*SIZES, 200], "learner": learner, "quantity": "failure", "trials": 10_000}
         is_promised = has_own_way(spec, method, learner, eps)
         with monkeypatch.context() as patch:
             hide_table(patch, problem)
-            if not is_promised:
-                with pytest.raises(pacsim.InputError, match=r"cannot estimate|too large for its table"):
-                    pacsim.run(spec, method=method, **options)
+            try:
+                found = pacsim.run(spec, method=method, confidence=SURE, **options)
+            except pacsim.InputError as error:
+                assert not is_promised and re.search("cannot estimate|too large for its table", str(error))
                 continue
-            found = pacsim.run(spec, method=method, confidence=SURE, **options)
+        monkeypatch.setattr("pacsim.learners.tightest._is_closed", lambda _: True)
         expected = pacsim.run(table, confidence=SURE, **options)
         assert_agree(expected.merge(found, on=["eps", "m", "quantity"], suffixes=("", "_")))
-        assert (found["value"] > 0).tolist() == (expected["value"] > 0).tolist(), options
+        assert (found["ci_high"] > 0).tolist()[1:] == (expected["ci_high"] > 0).tolist()[1:], options
+
+
+@pytest.mark.parametrize(
+    ("spec", "eps"),
+    [("rectangles:n=17,lo=3,hi=13", 0.2), ("rectangles:n=14,lo=5,hi=7", 0.1), ("intervals:n=300,lo=100,hi=110", 0.05)],
+)
+def test_the_tail_of_a_random_box_is_the_tables_within_a_few_percent(both, spec, eps):
+    """At sizes where blockers matter, and with targets so small that a bad box can lie apart from them."""
+    frame = both(spec, eps=eps, m=[12, 40], quantity="failure", method="importance", trials=200_000)
+    assert_agree(frame)
+    assert np.allclose(frame["value"], frame["value_"], rtol=0.06, atol=0)
+
+
+def test_the_tail_on_a_fine_grid_meets_direct_sampling():
+    for learner, m in ("erm", 60), ("tightest", 250):
+        options = {"m": m, "learner": learner, "quantity": "failure", "confidence": SURE, "trials": 400_000}
+        direct, tail = pacsim.run("rectangles:n=300,lo=30,hi=269", method="direct,importance", **options).itertuples()
+        assert direct.ci_low <= tail.ci_high and tail.ci_low <= direct.ci_high
+        assert tail.value == approx(direct.value, rel=0.15)
+
+
+def test_the_tightest_interval_fails_unless_two_draws_lie_in_its_tolerance():
+    frame = pacsim.run("intervals:n=10^12", learner="tightest", m=1000, quantity="failure", method="auto,exact")
+    assert frame["value"].tolist() == approx([stats.binom.cdf(1, 1000, 0.05)] * 2, rel=1e-3)
+
+
+def test_the_tail_of_the_tightest_box_on_a_continuum():
+    """Given K positives, the logarithm of each side's share is a sum of two exponentials, of rates K and K − 1."""
+    m, lost = 3000, -math.log(1 - 0.05 / 0.25)
+    k = np.arange(2, m + 1)[:, None]
+    x, weights = np.polynomial.legendre.leggauss(40)
+    x, weights = lost * (x + 1) / 2, lost * weights / 2
+    density = k * (k - 1) * -np.expm1(-x)  # of one side; this and the next are without their factor exp(−(K − 1) x)
+    beyond = k - (k - 1) * np.exp(x - lost)
+    logs = np.log((density * beyond) @ weights + (k - (k - 1) * math.exp(-lost))[:, 0]) - (k[:, 0] - 1) * lost
+    row = only(pacsim.run("rectangles:n=10^12", learner="tightest", m=m, quantity="failure", confidence=SURE))
+    assert_covers(row, np.exp(stats.binom.logpmf(k[:, 0], m, 0.25) + logs).sum())
+    assert row.ci_high < 1.05 * row.ci_low
+
+
+LINES = ["thresholds:n=20,target=6", "thresholds:n=5,target=5", "intervals:n=12", "intervals:n=60,lo=0,hi=4"]
+
+
+@pytest.mark.parametrize("noise", [0, 0.3, "pos=0.6,neg=0.1"])
+@pytest.mark.parametrize("spec", LINES)
+def test_deviations_on_a_line_agree_with_the_table(both, spec, noise):
+    options = {"eps": "0.1,0.25,0.5,0.75", "m": [*SIZES, 150], "noise": noise, "trials": 20_000}
+    assert_agree(both(spec, quantity="unrepresentative", **options))
+
+
+@pytest.mark.parametrize("spec", [spec for spec in SMALL if spec.startswith("rivals")])
+def test_deviations_of_rivals_agree_with_the_table(both, spec):
+    for method in ["direct"] if "shared" in spec else ["direct", "exact"]:
+        problem = pacsim.Problem.from_spec(spec)
+        options = {"eps": "0.1,0.3,0.5,0.8", "m": SIZES, "quantity": "unrepresentative", "confidence": SURE}
+        expected = pacsim.run(replace(problem, hypotheses=problem.hypotheses.tabulated), trials=20_000, **options)
+        with forced("deviations"):
+            found = pacsim.run(problem, method=method, trials=20_000, **options)
+        assert_agree(expected.merge(found, on=["eps", "m", "quantity"], suffixes=("", "_")))
+
+
+def test_some_of_a_thousand_coins_deviates():
+    options = {"eps": 0.45, "m": 10, "quantity": "unrepresentative", "method": "auto,exact", "confidence": SURE}
+    for row in pacsim.run("rivals:count=1000,risk=0.5,gap=0", **options).itertuples():
+        assert_covers(row, 1 - (1 - 2 / 1024) ** 1000)
+
+
+def test_deviations_of_thresholds_on_a_continuum_are_kolmogorovs():
+    """With no negative point, a threshold's sample risk is the empirical distribution function."""
+    options = {"eps": 0.1, "m": [30, 100], "quantity": "unrepresentative", "confidence": SURE}
+    for row in pacsim.run("thresholds:n=10^40,target=0", **options).itertuples():
+        assert_covers(row, stats.kstwo.sf(0.1, row.m))
+
+
+@pytest.mark.parametrize("noise", [0.2, "pos=0.6,neg=0.1"])
+@pytest.mark.parametrize("learner", ["erm", "erm:ties=worst", "erm:ties=best"])
+@pytest.mark.parametrize("spec", LINES)
+def test_noisy_picks_on_a_line_agree_with_the_table(both, spec, learner, noise):
+    options = {"eps": "0.1,0.45", "m": [*SIZES, 100], "noise": noise, "learner": learner, "method": "direct"}
+    is_order_needed = learner != "erm" and isinstance(noise, str)
+    asked = "failure,excess_risk" if is_order_needed else "failure,excess_risk,risk,sample_risk"
+    assert_agree(both(spec, quantity=asked, trials=20_000, **options))
+
+
+@pytest.mark.parametrize("spec", ["thresholds:n=10^30", "intervals:n=10^9"])
+def test_quantiles_and_certificates_under_noise_need_no_table(spec):
+    options = {"noise": 0.1, "m": 200, "trials": 4000, "confidence": SURE}
+    quantile = only(pacsim.run(spec, quantity="excess_quantile", delta=0.25, **options))
+    assert_covers(only(pacsim.run(spec, quantity="failure", eps=quantile.value, **options)), 0.25)
+    frame = pacsim.certify(spec, certificate="occam,holdout", **options).set_index("quantity")
+    assert frame["value"]["violation"].max() < 0.06 and frame["value"]["risk"].between(0.1, 0.13).all()
+
+
+@pytest.mark.parametrize("method", ["auto", "direct", "importance", "exact"])
+@pytest.mark.parametrize(
+    ("spec", "options"),
+    [
+        ("intervals:n=10^6", {"learner": "erm:ties=best"}),
+        ("rectangles:n=10^6,lo=5,hi=50,d=3", {"learner": "tightest"}),
+        ("rivals:count=1000,gap=0.01,shared=0.5", {}),
+        ("parities:d=200", {"quantity": "misleading", "eps": 0.5}),
+        ("rivals:count=1000,risk=0.5,gap=0", {"quantity": "unrepresentative", "eps": 0.5}),
+        ("conjunctions:d=100", {"quantity": "sample_risk"}),
+        ("random", {"quantity": "excess_risk", "learner": "erm:ties=best"}),
+    ],
+)
+def test_what_is_plainly_zero_is_exactly_zero_under_any_method(spec, options, method):
+    frame = pacsim.run(spec, m=[0, 10], method=method, **{"quantity": "failure"} | options)
+    assert frame[["value", "ci_high", "method"]].to_numpy().tolist() == [[0, 0, "exact"]] * 2
 
 
 @pytest.mark.parametrize("noise", [0.1, 0.4, "pos=0.6,neg=0.1", "pos=0,neg=0.3"])

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from truth import SURE, assert_covers, erm_failure, misleading
+from truth import SURE, assert_covers, erm_failure, misleading, unrepresentative
 
 import pacsim
 from pacsim.methods.catalogue import DIRECT, EXACT, IMPORTANCE
@@ -18,23 +18,29 @@ TABLES = {
     "realizable": ([[0, 1, 1, 0], [0, 0, 1, 1], [0, 1, 0, 0]], [0.5, 0.3, 0.2]),
     "agnostic": ([[0, 1, 1, 0], [1, 0, 1, 1], [0, 1, 0, 1]], [0.5, 0.3, 0.2]),
 }
-FAMILIES = ["thresholds:n=5", "intervals:n=4,lo=1,hi=2", "conjunctions:d=2,k=1"]
-TIES = [None, "random", "worst", "first"]  # None stands for `misleading`
+FAMILIES = ["thresholds:n=5", "intervals:n=4,lo=1,hi=2", "rectangles:n=2,lo=0,hi=0", "conjunctions:d=2,k=1"]
+# Each is a tie rule of ERM, unless it is a quantity or a learner of its own.
+QUESTIONS = ["misleading", "unrepresentative", "random", "worst", "first", "best", "tightest"]
 EPS = 0.21
 
 
 @cache
-def case(name, ties):
-    """The problem, and the truth at each size."""
+def case(name, question):
+    """The problem, the options that ask the question, and the truth at each size."""
     if name in TABLES:
         errors, weights = np.array(TABLES[name][0]), TABLES[name][1]
         problem = pacsim.Problem.from_errors(errors, weights=weights)
     else:
         problem = pacsim.Problem.from_spec(name)
         errors, weights = problem.losses.dense(slice(None)).astype(int), [1] * problem.n_points
-    if ties is None:
-        return problem, [misleading(errors, weights, EPS, m) for m in SIZES]
-    return problem, [erm_failure(errors, weights, EPS, m, ties) for m in SIZES]
+    if question in ("misleading", "unrepresentative"):
+        truth = misleading if question == "misleading" else unrepresentative
+        return problem, {"quantity": question}, [truth(errors, weights, EPS, m) for m in SIZES]
+    options = {"quantity": "failure", "learner": f"erm:ties={question}"}
+    if question == "tightest":  # the consistent hypothesis with the fewest positives
+        errors = errors[:, np.argsort((errors ^ problem.positive[:, None]).sum(axis=0), kind="stable")]
+        options["learner"], question = question, "first"
+    return problem, options, [erm_failure(errors, weights, EPS, m, question) for m in SIZES]
 
 
 ROUTES = [(method.name, route.name) for method in (DIRECT, IMPORTANCE, EXACT) for route in method.routes]
@@ -43,21 +49,21 @@ ROUTES = [(method.name, route.name) for method in (DIRECT, IMPORTANCE, EXACT) fo
 @pytest.mark.parametrize(("method", "route"), ROUTES)
 def test_a_route_gives_the_truth_wherever_it_applies(method, route):
     n_taken = 0
-    for name in [*TABLES, *FAMILIES]:
-        for ties in TIES:
-            problem, truths = case(name, ties)
-            options = {"quantity": "failure", "learner": f"erm:ties={ties}"} if ties else {"quantity": "misleading"}
-            try:
-                with forced(route):
-                    frame = pacsim.run(problem, method=method, eps=EPS, m=SIZES, confidence=SURE, **options)
-            except pacsim.InputError as error:
-                assert "cannot estimate" in str(error)
-                continue
-            n_taken += any(route in taken for taken in frame.attrs["routes"].values())
-            for row, truth in zip(frame.itertuples(), truths, strict=True):
-                assert_covers(row, float(truth))
+    for name, question in product([*TABLES, *FAMILIES], QUESTIONS):
+        if question == "tightest" and name in TABLES:
+            continue
+        problem, options, truths = case(name, question)
+        try:
+            with forced(route):
+                frame = pacsim.run(problem, method=method, eps=EPS, m=SIZES, confidence=SURE, trials=20_000, **options)
+        except pacsim.InputError as error:
+            assert "cannot estimate" in str(error)
+            continue
+        n_taken += any(route in taken for taken in frame.attrs["routes"].values())
+        for row, truth in zip(frame.itertuples(), truths, strict=True):
+            assert_covers(row, float(truth))
     if route == "level_sum":  # it gives a mean, which is the sum of the chances at each level of risk
-        problem, _ = case("agnostic", "random")
+        problem, *_ = case("agnostic", "random")
         errors, weights = np.array(TABLES["agnostic"][0]), TABLES["agnostic"][1]
         for row in pacsim.run(problem, method=method, m=SIZES, quantity="excess_risk").itertuples():
             assert_covers(

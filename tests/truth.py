@@ -47,6 +47,17 @@ def misleading(errors, weights, eps, m):
     return sum(p for sample, p in samples(weights, m) if any(not errors[list(sample), h].any() for h in bad))
 
 
+def unrepresentative(errors, weights, eps, m):
+    """An empty sample has loss 0."""
+    true_risks = risks(errors, weights)
+
+    def deviates(sample):
+        totals = errors[list(sample)].sum(axis=0).tolist()
+        return any(abs(Fraction(total, max(m, 1)) - risk) > fraction(eps) for total, risk in zip(totals, true_risks))
+
+    return sum(p for sample, p in samples(weights, m) if deviates(sample))
+
+
 def _chance_of_failing(fails, ties):
     """From whether each of the tied hypotheses fails."""
     return {"random": Fraction(sum(fails), len(fails)), "worst": any(fails), "best": all(fails), "first": fails[0]}[

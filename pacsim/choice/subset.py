@@ -12,6 +12,7 @@ from pacsim.engine.job import Cells
 from pacsim.engine.runner import Runner
 from pacsim.formulas.curves import crossing, fall, pointwise
 from pacsim.learners.rule import erm
+from pacsim.methods import planner
 from pacsim.methods.catalogue import DIRECT
 from pacsim.methods.task import Task
 from pacsim.problems.setting import Setting
@@ -45,7 +46,7 @@ def subset_size(setting: Setting, delta: float, seed: int, runner: Runner) -> in
         return guess
     while True:
         sizes = np.unique(np.r_[0, np.geomspace(1, end, _SIZES).round()].astype(int))
-        (measured,) = DIRECT.measure(Task(series, seed, runner), Cells.at_one_eps(0, sizes), effort)
+        (measured,) = planner.sample(DIRECT.routes, Task(series, seed, runner), Cells.at_one_eps(0, sizes), effort)
         is_above = (measured.estimates.value > math.log(delta)) & (sizes < problem.n_points)
         if not is_above[-1]:
             return int(sizes[np.flatnonzero(is_above).max(initial=-1) + 1])

@@ -74,3 +74,7 @@ def fall(curve: Curve, log_delta: float) -> int:
     """`crossing`, held to the sizes that can be sampled."""
     found = crossing(curve, log_delta, MAX_M)
     return MAX_M if found is None else found
+
+
+def zero(sizes: Ints) -> Floats:
+    return np.full(len(sizes), -np.inf)

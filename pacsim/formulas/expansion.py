@@ -7,7 +7,7 @@ from decimal import Decimal
 
 import numpy as np
 
-from pacsim.formulas.curves import Curve, log_powers, pointwise
+from pacsim.formulas.curves import Curve, log_powers, pointwise, zero
 
 _NEGLIGIBLE = -60  # ln of a term's size, against a lower bound on the sum
 
@@ -20,7 +20,7 @@ def expansion(coefficients: Mapping[int, int], total: int) -> Curve:
     """
     terms = sorted((total - a, c) for a, c in coefficients.items() if c)[::-1]
     if not terms:
-        return lambda sizes: np.full(len(sizes), -np.inf)
+        return zero
     lead = max(terms[0][0], 1)
     log_sizes = np.array([math.log(abs(c)) for _, c in terms])
     log_ratios = np.array([math.log(rest) - math.log(lead) if rest else -np.inf for rest, _ in terms])

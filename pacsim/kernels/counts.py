@@ -42,6 +42,18 @@ def next_unit(state: Words) -> float:
 
 
 @helper
+def first_reaching(up_to: Floats, n_filled: int, level: float) -> int:
+    """The first of some ascending numbers that is not below the level, or else the last."""
+    place = 0
+    n_left = n_filled
+    while n_left > 1:
+        half = n_left >> 1
+        place += half * (up_to[place + half - 1] < level)  # without a branch, which could not be predicted
+        n_left -= half
+    return place
+
+
+@helper
 def _by_inversion(state: Words, n: int, p: float) -> int:
     odds = p / (1 - p)
     first = math.exp(n * math.log1p(-p))

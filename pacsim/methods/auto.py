@@ -26,6 +26,7 @@ _LEAST_TAIL_TRIALS = 3000
 # Where only the tail needs a family's table: the nanoseconds that building it may take, and by default its trials.
 _MOST_TAIL_SET_UP = 1.5e9
 _MOST_TAIL_SAMPLING = 1e9
+_MOST_SAMPLING = 1e10  # by default, for a tail that needs no table
 
 
 class Auto(SampledMethod):
@@ -64,8 +65,7 @@ class Auto(SampledMethod):
         measured = []
         if is_chosen.any():
             tail = cells.where(is_chosen)
-            tail_effort = _affordable(route, task, tail, effort) if is_table_for_tail else effort
-            measured = planner.sample(routes, task, tail, tail_effort)
+            measured = planner.sample(routes, task, tail, _affordable(route, task, tail, effort, is_table_for_tail))
         return measured + self.direct.measure(task, cells.where(~is_chosen), effort)
 
 
@@ -76,9 +76,10 @@ def _is_rare(direct_route: SampledRoute, task: Task, cells: Cells, effort: Effor
     return np.isin(cells.numbers, np.concatenate(rare))
 
 
-def _affordable(route: ImportanceRoute, task: Task, cells: Cells, effort: Effort) -> Effort:
+def _affordable(route: ImportanceRoute, task: Task, cells: Cells, effort: Effort, is_table_for_tail: bool) -> Effort:
     """A few thousand trials already place a rare event within some percent, where direct sampling sees nothing."""
-    if not effort.is_default:
+    if not effort.is_default or (route.needs_table and not is_table_for_tail):
         return effort
-    most = _MOST_TAIL_SAMPLING / max(route.cost(task, cells), 1)
+    budget = _MOST_TAIL_SAMPLING if is_table_for_tail else _MOST_SAMPLING
+    most = budget / max(route.trial_nanoseconds(task, cells), 1)
     return replace(effort, trials=min(effort.trials, max(round_trials(most), _LEAST_TAIL_TRIALS)))

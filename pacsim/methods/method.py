@@ -47,7 +47,7 @@ class SampledMethod(Method):
     routes: Sequence[SampledRoute]
 
     def __init__(self, name: str, routes: Sequence[SampledRoute], is_plain: bool = False) -> None:
-        """A plain method draws its samples from D, and samples even what is known to be 0."""
+        """A plain method draws its samples from D."""
         self.name = name
         self.routes = routes
         self.is_plain = is_plain
@@ -57,11 +57,9 @@ class SampledMethod(Method):
         return not self.is_plain and self.can_do(series)
 
     def measure(self, task: Task, cells: Cells, effort: Effort) -> list[Measurement]:
-        measured = []
-        if not self.is_plain:
-            is_zero = task.series.quantity.is_zero(task.series, cells)
-            measured += Measurement.zeros(cells.where(is_zero))
-            cells = cells.where(~is_zero)
+        is_zero = task.series.quantity.is_zero(task.series, cells)
+        measured = Measurement.zeros(cells.where(is_zero))
+        cells = cells.where(~is_zero)
         if cells.n_cells:
             measured += self._sample(task, cells, effort)
         if any(np.isnan(part.estimates[:3]).any() for part in measured):

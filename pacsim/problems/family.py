@@ -47,6 +47,7 @@ class Picks(NamedTuple):
 
     errors: Floats  # the excess risk, in the family's units
     sample_risks: Floats | None = None  # if they are not 0
+    noisy_risks: Floats | None = None  # against the labels that samples have, if those are noisy
 
 
 class EventUnion(NamedTuple):
@@ -54,6 +55,8 @@ class EventUnion(NamedTuple):
 
     log_total: Curve  # of their chances
     shares: Callable[[Words, Ints], Floats]  # [trial, size] from keys and sizes: in [0, 1], with mean chance / total
+    nanoseconds: Callable[[Ints], float] | None = None  # of a trial, if it is not about that of a pick
+    log_useful: float | None = None  # up to this total it beats counting, if that is not the usual one
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,7 +126,33 @@ class Family(HypothesisClass):
         return None
 
     def event_union(self, question: Question, e: int) -> EventUnion | None:
+        """Where the tightest fit's failure has a formula, that failure is itself the one event."""
+        curve = self.exact(question, e) if question.pick == TIGHTEST else None
+        return EventUnion(curve, lambda keys, sizes: np.ones((len(keys), len(sizes)))) if curve else None
+
+    def may_deviate_by(self, eps: Fraction) -> bool:
+        """Whether some sample risk can be more than ε from its risk, without noise. In doubt, it may."""
+        return True
+
+    def can_deviate(self, noise: Noise) -> bool:
+        return False
+
+    def deviations(self, noise: Noise, keys: Words, sizes: Ints) -> Floats:
+        """[trial, size]: the largest distance of any hypothesis's sample risk from its risk."""
+        raise NotImplementedError
+
+    def deviation_nanoseconds(self, sizes: Ints) -> float:
+        raise NotImplementedError
+
+    def exact_deviation(self, eps: Fraction) -> Curve | None:
+        """The chance that that distance is above ε, without noise."""
         return None
+
+    @property
+    def n_positives(self) -> int:
+        """The points that the target labels positive."""
+        assert self.positive is not None
+        return int(self.positive.sum())
 
     @property
     def unit(self) -> Fraction:

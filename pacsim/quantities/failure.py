@@ -9,6 +9,7 @@ import numpy as np
 
 from pacsim.arrays import Bools
 from pacsim.formulas.curves import Curve, fall
+from pacsim.problems import bitsets
 from pacsim.quantities.misleading import MISLEADING, known_bound, no_bad_survivor, risk_sum
 from pacsim.quantities.quantity import Bound, Chance, Gauge, Horizon, Series, Trials, Truth
 from pacsim.spec.numbers import MAX_M, MAX_SEARCHED_M, shown
@@ -51,7 +52,7 @@ class Failure(Truth):
 
     def survivor_rule(self, series: Series) -> str | None:
         assert series.rule is not None
-        return series.rule.ties if series.rule.is_erm and series.setting.is_realizable else None
+        return series.rule.ties if self.covered_by(series) else None
 
     def covered_by(self, series: Series) -> str:
         assert series.rule is not None
@@ -66,6 +67,8 @@ class Failure(Truth):
             return np.zeros(cells.n_cells, bool)
         if ties == "best":
             return np.ones(cells.n_cells, bool)
+        if ties == "tightest":
+            return _misses_too_little(setting, cells)
         if self.covered_by(series):  # nothing after the first perfect hypothesis can come first
             return no_bad_survivor(setting, cells, slice(setting.table.n_errors.argmin()) if ties == "first" else None)
         has_none = np.array([not setting.census.n_failing(e) for e in range(len(setting.eps))])
@@ -129,6 +132,19 @@ def excess_gauge(series: Series) -> Callable[[Trials], Gauge]:
         return Gauge(outcome.excess[:, 0], lambda some: outcome.point_losses(some, 0) - best_losses, picks)
 
     return gauge
+
+
+def _misses_too_little(setting: Setting, cells: Cells) -> Bools:
+    """The tightest fit errs only on positive points."""
+    if family := setting.family:
+        return np.array([family.most_good_errors(eps) >= family.n_positives for eps in setting.eps])[cells.e]
+    problem = setting.problem
+    assert problem.positive is not None
+    return no_bad_survivor(setting, cells, ~(problem.error_sets & ~bitsets.pack(problem.positive)).any(axis=1))
+
+
+def picks_a_perfect_one(series: Series) -> bool:
+    return FAILURE.survivor_rule(series) == "best"
 
 
 def _learns_surely(setting: Setting, rule: Rule) -> bool:

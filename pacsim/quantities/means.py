@@ -6,11 +6,14 @@ import math
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
-from pacsim.arrays import Floats
-from pacsim.quantities.failure import excess_gauge
+import numpy as np
+
+from pacsim.arrays import Bools, Floats
+from pacsim.quantities.failure import FAILURE, excess_gauge, picks_a_perfect_one
 from pacsim.quantities.quantity import Gauge, Mean, Series, Trials, Truth
 
 if TYPE_CHECKING:
+    from pacsim.engine.job import Cells
     from pacsim.learners.rule import Rule
     from pacsim.problems.setting import Setting
 
@@ -56,6 +59,9 @@ class _LearnersMean(Truth):
 
     def obstacle(self, setting: Setting, rule: Rule | None) -> None:
         return None
+
+    def is_zero(self, series: Series, cells: Cells) -> Bools:
+        return np.full(cells.n_cells, picks_a_perfect_one(series))
 
     def warning(self, series: Series, e: int) -> str:
         if not (reach := _reach(series)).is_assumed:
@@ -139,6 +145,9 @@ class SampleRisk(_LearnersMean):
     legend = "training loss of ERM"
     is_signed = True
     needs = "sample risk"
+
+    def is_zero(self, series: Series, cells: Cells) -> Bools:
+        return np.full(cells.n_cells, bool(FAILURE.covered_by(series)))  # ERM, on a realizable problem
 
     def observation(self, series: Series) -> Mean:
         reach = _reach(series)

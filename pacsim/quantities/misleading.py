@@ -75,7 +75,7 @@ class Misleading(Truth):
         return Horizon(fall(known_bound(series, e), log_delta), is_proven=True)
 
 
-def no_bad_survivor(setting: Setting, cells: Cells, candidates: slice | None = None) -> Bools:
+def no_bad_survivor(setting: Setting, cells: Cells, candidates: slice | Bools | None = None) -> Bools:
     """Where none of the candidates is bad, or each bad one errs on every point."""
     e, m = cells
     if setting.family and candidates is None:
@@ -86,7 +86,7 @@ def no_bad_survivor(setting: Setting, cells: Cells, candidates: slice | None = N
         is_none, is_hopeless = np.array([(not len(at_eps), not np.isfinite(at_eps).any()) for at_eps in logs]).T
         return np.where(m > 0, is_hopeless[e], is_none[e])
     table = setting.table
-    candidates = candidates or slice(None)
+    candidates = slice(None) if candidates is None else candidates
     bands = table.bands[candidates]
     can_survive = np.isfinite(table.log_right[candidates])
     return e >= np.where(m > 0, bands[can_survive].max(initial=0), bands.max(initial=0))

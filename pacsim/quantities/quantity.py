@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Generic, Literal, NamedTuple, Protocol, TypeVa
 import numpy as np
 
 from pacsim.arrays import Bools, Floats, Ints
+from pacsim.engine.job import Cells
 from pacsim.formulas.curves import Curve
 
 if TYPE_CHECKING:
-    from pacsim.engine.job import Cells
     from pacsim.engine.samples import Samples
     from pacsim.learners.outcome import Outcome
     from pacsim.learners.rule import Rule
@@ -148,8 +148,11 @@ class Truth(Quantity):
         return ""
 
     def is_zero(self, series: Series, cells: Cells) -> Bools:
-        """Where the value is plainly 0, which no amount of sampling could show."""
+        """Where the value is plainly 0, which no amount of sampling could show. Then it is so at larger sizes too."""
         return np.zeros(cells.n_cells, bool)
+
+    def is_always_zero(self, series: Series, e: int) -> bool:
+        return bool(self.is_zero(series, Cells.at_one_eps(e, np.array([0])))[0])
 
     def warning(self, series: Series, e: int) -> str:
         """A sentence on what the sizes of a run may not show."""

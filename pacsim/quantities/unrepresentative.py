@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from pacsim.arrays import Floats, Ints, slices
+from pacsim.arrays import Bools, Floats, Ints, slices
 from pacsim.formulas.curves import Curve
 from pacsim.problems.bands import ROUNDING, bands_of_floats
 from pacsim.quantities.quantity import Bound, Chance, Gauge, Horizon, Series, Trials, Truth
@@ -17,6 +17,7 @@ from pacsim.rounding import difference, huge_only
 from pacsim.spec.numbers import MAX_M
 
 if TYPE_CHECKING:
+    from pacsim.engine.job import Cells
     from pacsim.learners.rule import Rule
     from pacsim.problems.setting import Setting
 
@@ -36,6 +37,15 @@ class Unrepresentative(Truth):
         if setting.is_mean_under_d:
             return None
         return "it is defined only without --risk and a test distribution other than D"
+
+    def is_zero(self, series: Series, cells: Cells) -> Bools:
+        """Where no loss is more than ε from any risk. An empty sample counts as a loss of 0."""
+        setting = series.setting
+        low, high = setting.problem.hypotheses.span
+        farthest = Fraction(max(high, 0)) - Fraction(min(low, 0))
+        if setting.family and not setting.noise.is_present:
+            return np.array([not setting.family.may_deviate_by(eps) for eps in setting.eps])[cells.e]
+        return np.array([eps >= farthest for eps in setting.eps])[cells.e]
 
     def observation(self, series: Series) -> Chance:
         from pacsim.kernels.statistics import raise_deviations  # which loads Numba
@@ -103,11 +113,17 @@ class Unrepresentative(Truth):
         return gauge
 
     def horizon(self, series: Series, e: int, log_delta: float) -> Horizon:
-        """Where Hoeffding's inequality and the union bound reach δ."""
+        """Where Hoeffding's inequality and the union bound reach δ.
+
+        Of a large class with few dimensions, only about (2/ε)^VC hypotheses differ by enough to count.
+        """
         problem = series.setting.problem
         low, high = problem.hypotheses.span
         ratio = (high - low) / float(series.setting.eps[e])
-        return Horizon(math.ceil(min(MAX_M, (math.log(2 * problem.n_hypotheses) - log_delta) * ratio * ratio / 2)))
+        log_count = math.log(problem.n_hypotheses)
+        if not problem.has_small_table and (dimension := problem.hypotheses.vc_dimension):
+            log_count = min(log_count, dimension * math.log(2 * ratio))
+        return Horizon(math.ceil(min(MAX_M, (math.log(2) + log_count - log_delta) * ratio * ratio / 2)))
 
 
 def _centred(setting: Setting, risks: Floats) -> tuple[Floats, Floats, Floats]:
@@ -131,13 +147,13 @@ def _uniform(n_hypotheses: int, eps: Fraction) -> Curve:
     return lambda m: math.log(2 * n_hypotheses) - 2 * float(eps) ** 2 * m
 
 
-_UNREPRESENTATIVE = Unrepresentative()
+UNREPRESENTATIVE = Unrepresentative()
 
 QUANTITIES = [
-    _UNREPRESENTATIVE,
+    UNREPRESENTATIVE,
     Bound(
         "uniform",
-        _UNREPRESENTATIVE,
+        UNREPRESENTATIVE,
         lambda series, e: _uniform(series.setting.problem.n_hypotheses, series.setting.eps[e]),
         r"$2|\mathcal{H}|\,e^{-2m\epsilon^2}$",
         needs=lambda setting, _: None if setting.problem.has_unit_losses else "it needs losses in [0, 1]",

@@ -8,9 +8,11 @@ from fractions import Fraction
 from itertools import islice
 from typing import Any
 
+from pacsim.arrays import Ints
 from pacsim.messages import InputError
 
 MAX_M = 10**9
+MAX_HELD_M = 10**7  # where a whole sample is held in memory
 MAX_SEARCHED_M = 10**6  # by a sampled search for a sample size
 MAX_SIZES = 100_000
 _MOST_ZEROS = 6
@@ -118,3 +120,10 @@ def _expand(text: str, name: str, whole_numbers: bool, most: int) -> list[Fracti
     count = (end - start) // step + 1
     _check_count(count, name, most)
     return [start + i * step for i in range(count)]
+
+
+def held_size(sizes: Ints) -> int:
+    """The last of some ascending sizes, for a route that keeps a whole sample."""
+    if sizes[-1] > MAX_HELD_M:
+        raise InputError(f"this quantity is sampled only up to m = {MAX_HELD_M:,}, not {sizes[-1]:,}. Lower --m.")
+    return int(sizes[-1])

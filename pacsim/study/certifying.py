@@ -17,13 +17,13 @@ from pacsim.engine.job import Estimates
 from pacsim.engine.runner import Runner
 from pacsim.messages import InputError, each_note_once, listing, log
 from pacsim.methods.direct.structure import StructureRoute, family_learner
-from pacsim.methods.direct.whole_samples import MAX_HELD_M
 from pacsim.methods.task import Measurement, Task
 from pacsim.output.schema import CERTIFY_COLUMNS, VIOLATED
 from pacsim.problems.setting import Setting
 from pacsim.quantities.means import RISK
 from pacsim.quantities.quantity import Series, Truth
 from pacsim.spec.named import is_named_by
+from pacsim.spec.numbers import MAX_HELD_M
 from pacsim.study.budget import effort_for
 from pacsim.study.plan import MOST_UNASKED_SET_UP, rules_of
 from pacsim.study.request import Request

@@ -5,7 +5,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 from pacsim.learners.rule import Rule
 from pacsim.messages import BudgetError, InputError, TooLargeError, listing, log
-from pacsim.methods.catalogue import DIRECT, FORMULA
+from pacsim.methods.catalogue import DIRECT, FORMULA, ZERO
 from pacsim.methods.method import ComputedMethod, Method
 from pacsim.methods.planner import applicable
 from pacsim.output.text import PLAIN_ERM
@@ -122,6 +122,8 @@ def _uses(series: Series, methods: list[Method], compute: Compute[T], skipped: l
     """A method that cannot do the series is skipped. A class too large for every method raises TooLargeError."""
     if FORMULA.can_do(series):
         return [Use(FORMULA, compute(series, FORMULA))]
+    if not all(method.can_do(series) for method in methods) and ZERO.can_do(series):
+        return [Use(ZERO, compute(series, ZERO))]
     hypotheses = series.setting.problem.hypotheses
     uses: list[Use[T]] = []
     unable = []

@@ -22,8 +22,8 @@ from pacsim.problems.family import Family, Picks, Question
 from pacsim.quantities.failure import FAILURE
 from pacsim.quantities.quantity import Series, Truth
 
-_LOAD_KERNEL = 1e8  # nanoseconds; the other routes share theirs
-_BYTES_TO_A_SIZE = 32  # of one trial
+LOAD_KERNEL = 1e8  # nanoseconds; the other routes share theirs
+BYTES_TO_A_SIZE = 32  # of one trial
 
 
 class StructureRoute(SampledRoute):
@@ -38,7 +38,7 @@ class StructureRoute(SampledRoute):
         return picks_target(series, question) or family.can_pick(question)
 
     def set_up(self, series: Series) -> float:
-        return _LOAD_KERNEL
+        return LOAD_KERNEL
 
     def cost(self, task: Task, cells: Cells) -> float:
         return task.payload(_observer_of).cost(np.unique(cells.m))[0]
@@ -65,10 +65,10 @@ class FamilyLearner:
             picks = self.family.picks(self.question, samples.keys, samples.sizes)
         bands = bands_of_units(picks.errors, unit, self.question.eps) if unit else np.zeros(shape, np.uint8)
         sample_risks = np.zeros(shape) if picks.sample_risks is None else picks.sample_risks
-        return Outcome(None, picks.errors * float(unit), bands, lambda: sample_risks)
+        return Outcome(None, picks.errors * float(unit), bands, lambda: sample_risks, picks.noisy_risks)
 
     def cost(self, sizes: Ints) -> tuple[float, int]:
-        return self.family.nanoseconds(self.question, sizes), _BYTES_TO_A_SIZE * len(sizes)
+        return self.family.nanoseconds(self.question, sizes), BYTES_TO_A_SIZE * len(sizes)
 
 
 def family_learner(series: Series) -> FamilyLearner:

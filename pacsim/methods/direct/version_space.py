@@ -16,6 +16,7 @@ from pacsim.engine.job import Cells, Job, cells_name
 from pacsim.kernels.batch import RING, Batch, Blocks
 from pacsim.kernels.draws import Source
 from pacsim.kernels.survivors import ANY, COUNT, FIRST, tally_direct
+from pacsim.learners.rule import PickingRule
 from pacsim.learners.search import table_nanoseconds
 from pacsim.methods.route import SampledRoute, Work
 from pacsim.methods.task import Task
@@ -57,7 +58,7 @@ class VersionSpaceRoute(SampledRoute):
         if ties == "worst" and setting.family and setting.family.has_few_minimal_sets:
             return _FEW_SETS
         following_all = table_nanoseconds(setting.problem.n_hypotheses, True, sizes)
-        if ties == "first":
+        if ties in ("first", "tightest"):
             return following_all
         log_right, counts = setting.family.risks_above(Fraction(0)) if setting.family else setting.census.bad_risks(0)
         draws = _LEAST_DRAWS + np.minimum(sizes[-1], _LIFETIMES / -log_right)
@@ -91,19 +92,24 @@ class VersionSpace:
         n_eps = len(series.setting.eps)
         ties = series.quantity.survivor_rule(series)
         fewest = 1
-        parts = [np.flatnonzero(table.bands == band) for band in range(n_eps, -1, -1)]
+        listed: Ints | slice = slice(None)
+        if ties == "tightest":  # which is the first in an order of its own
+            assert isinstance(series.rule, PickingRule)
+            listed = series.rule.order_of(series.setting)
+        error_sets = problem.error_sets[listed]
+        parts = [np.flatnonzero(table.bands[listed] == band) for band in range(n_eps, -1, -1)]
         if ties == "worst":
             mode = ANY
             parts = [_minimal(problem, table.by_risk(part)) for part in parts[:-1]]
-        elif ties == "first":  # nothing after the first perfect hypothesis can come first
+        elif ties in ("first", "tightest"):  # nothing after the first perfect hypothesis can come first
             mode = FIRST
-            parts = [part[part <= table.n_errors.argmin()] for part in parts]
+            parts = [part[part <= table.n_errors[listed].argmin()] for part in parts]
         else:
             mode = COUNT
             parts = [table.by_risk(part) for part in parts]
             fewest += int((table.n_errors == 0).sum())
-        blocks = lay_out(problem.error_sets, problem.n_points, parts)
-        return cls(blocks, problem.distribution.source, mode, n_eps, problem.error_sets, table.log_right, fewest)
+        blocks = lay_out(error_sets, problem.n_points, parts)
+        return cls(blocks, problem.distribution.source, mode, n_eps, error_sets, table.log_right[listed], fewest)
 
     def last_part(self, e: int) -> int:
         return self.n_eps - 1 - e

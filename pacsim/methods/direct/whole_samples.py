@@ -28,8 +28,8 @@ from pacsim.methods.route import SampledRoute, Work
 from pacsim.methods.task import Task
 from pacsim.problems.bands import ROUNDING
 from pacsim.quantities.quantity import Chance, Mean, Quantile, Series, Truth
+from pacsim.spec.numbers import held_size
 
-MAX_HELD_M = 10**7  # a whole sample is held in memory
 MAX_QUANTILE_SIZES = 1000  # each has thousands of bins
 
 _BATCH_BYTES = 2**22
@@ -111,24 +111,18 @@ class Observer:
         return self.sampler.draw(keys, sizes) if self.sampler else Samples(keys, np.empty((len(keys), 0)), sizes)
 
 
-def _held(sizes: Ints) -> int:
-    if sizes[-1] > MAX_HELD_M:
-        raise InputError(f"this quantity is sampled only up to m = {MAX_HELD_M:,}, not {sizes[-1]:,}. Lower --m.")
-    return int(sizes[-1])
-
-
 def _fitting_cost(fitting: FittingRule, sizes: Ints) -> tuple[float, int]:
-    return sum(map(fitting.nanoseconds, sizes.tolist())), 4 * _held(sizes) + 8 * len(sizes)
+    return sum(map(fitting.nanoseconds, sizes.tolist())), 4 * held_size(sizes) + 8 * len(sizes)
 
 
 def _cheaper_cost(
     usual: Callable[[Ints], tuple[float, int]], nanoseconds: Callable[[Ints], float], sizes: Ints
 ) -> tuple[float, int]:
-    return min(usual(sizes), (nanoseconds(sizes), 4 * _held(sizes) + 8 * len(sizes)))
+    return min(usual(sizes), (nanoseconds(sizes), 4 * held_size(sizes) + 8 * len(sizes)))
 
 
 def _table_cost(n_hypotheses: int, counts_bits: bool, factor: float, sizes: Ints) -> tuple[float, int]:
-    return factor * table_nanoseconds(n_hypotheses, counts_bits, sizes), 4 * _held(sizes) + 24 * len(sizes)
+    return factor * table_nanoseconds(n_hypotheses, counts_bits, sizes), 4 * held_size(sizes) + 24 * len(sizes)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,13 +1,12 @@
-"""Values that have a formula: a bound's own, or one that a family knows for its `misleading` or `failure`."""
+"""Values that have a formula: a bound's own, a plain 0, or one that a family knows."""
 
-import numpy as np
-
-from pacsim.formulas.curves import Curve
-from pacsim.methods.questions import picks_target, question_of
+from pacsim.formulas.curves import Curve, zero
+from pacsim.methods.questions import question_of
 from pacsim.methods.route import ComputedRoute
 from pacsim.quantities.failure import FAILURE
 from pacsim.quantities.misleading import MISLEADING
-from pacsim.quantities.quantity import Bound, Series
+from pacsim.quantities.quantity import Bound, Series, Truth
+from pacsim.quantities.unrepresentative import UNREPRESENTATIVE
 
 
 class FormulaRoute(ComputedRoute):
@@ -20,18 +19,33 @@ class FormulaRoute(ComputedRoute):
         return series.quantity.curve(series, e)
 
 
+class ZeroRoute(ComputedRoute):
+    name = "zero"
+
+    def applies(self, series: Series) -> bool:
+        truth = series.quantity
+        return isinstance(truth, Truth) and all(truth.is_always_zero(series, e) for e in range(len(series.setting.eps)))
+
+    def curve(self, series: Series, e: int, n_sizes: int) -> Curve:
+        return zero
+
+
 class ClosedFormRoute(ComputedRoute):
     name = "closed_form"
 
     def applies(self, series: Series) -> bool:
+        family = series.setting.family
+        if series.quantity is UNREPRESENTATIVE:
+            return family is not None and family.exact_deviation(series.setting.eps[0]) is not None
         return series.quantity in (MISLEADING, FAILURE) and question_of(series) is not None
 
     def curve(self, series: Series, e: int, n_sizes: int) -> Curve | None:
         setting = series.setting
-        question = question_of(series)
-        assert setting.family and question
+        assert setting.family
         if setting.noise.is_present:
             return None
-        if not setting.census.n_failing(e) or picks_target(series, question):
-            return lambda sizes: np.full(len(sizes), -np.inf)
-        return setting.family.exact(question, e)
+        if series.quantity is UNREPRESENTATIVE:
+            return setting.family.exact_deviation(setting.eps[e])
+        question = question_of(series)
+        assert question
+        return zero if series.quantity.is_always_zero(series, e) else setting.family.exact(question, e)

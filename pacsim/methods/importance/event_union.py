@@ -18,7 +18,6 @@ from pacsim.methods.questions import question_of
 from pacsim.methods.route import Work
 from pacsim.methods.task import Measurement, Task
 from pacsim.problems.family import BEST, EventUnion
-from pacsim.quantities.failure import is_failure_of_sums
 from pacsim.quantities.quantity import Series
 
 _MOST_SHARED_SIZES = 256  # in one job
@@ -37,10 +36,7 @@ class EventUnionRoute(ImportanceRoute):
         self.direct = direct
 
     def applies(self, series: Series) -> bool:
-        if not any(_unions_of(series)):
-            return False
-        is_of_erm = series.rule is None or is_failure_of_sums(series)
-        return is_of_erm or not series.setting.problem.has_small_table
+        return any(_unions_of(series))
 
     def cost(self, task: Task, cells: Cells) -> float:
         """A table gives narrower intervals. So this is the last resort where that is small, or is needed anyway."""
@@ -48,13 +44,15 @@ class EventUnionRoute(ImportanceRoute):
             return math.inf
         return 0
 
+    def trial_nanoseconds(self, task: Task, cells: Cells) -> float:
+        return sum(_nanoseconds(task, e, sizes) for e, sizes in cells.sizes_by_eps().items())
+
     def beats_counting(self, task: Task, cells: Cells, effort: Effort) -> Bools:
-        return _log_ceilings(task.payload(_unions_of), cells) <= LOG_LOW_CEILING
+        unions = task.payload(_unions_of)
+        useful = np.array([(union and union.log_useful) or LOG_LOW_CEILING for union in unions])
+        return _log_ceilings(unions, cells) <= useful[cells.e]
 
     def work(self, task: Task, cells: Cells, effort: Effort) -> Work:
-        family = task.series.setting.family
-        question = question_of(task.series)
-        assert family and question
         unions = task.payload(_unions_of)
         ceilings = _log_ceilings(unions, cells)
         known = Measurement.zeros(cells.where(ceilings == -np.inf))
@@ -65,7 +63,7 @@ class EventUnionRoute(ImportanceRoute):
             places = places[np.argsort(cells.m[places])]
             for part in slices(len(places), 1, _MOST_SHARED_SIZES):
                 sizes = cells.m[places[part]]
-                cost = family.nanoseconds(question, sizes)
+                cost = _nanoseconds(task, e, sizes)
                 jobs.append(_UnionJob(e, sizes, ceilings[places[part]], cost, task.seed, f"importance {task.purpose}"))
         return Work(unions, jobs, known)
 
@@ -79,6 +77,16 @@ def _unions_of(series: Series) -> Unions:
     if not (setting.is_realizable and family.can_pick(question)):
         return [None]
     return [family.event_union(question, e) for e in range(len(setting.eps))]
+
+
+def _nanoseconds(task: Task, e: int, sizes: Ints) -> float:
+    union = task.payload(_unions_of)[e]
+    if union and union.nanoseconds:
+        return union.nanoseconds(sizes)
+    family = task.series.setting.family
+    question = question_of(task.series)
+    assert family and question
+    return family.nanoseconds(question, sizes)
 
 
 def _log_ceilings(unions: Unions, cells: Cells) -> Floats:

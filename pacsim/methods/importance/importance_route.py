@@ -18,3 +18,7 @@ class ImportanceRoute(SampledRoute):
     @abstractmethod
     def beats_counting(self, task: Task, cells: Cells, effort: Effort) -> Bools:
         """For each cell, whether its interval would be much narrower than that of direct sampling."""
+
+    def trial_nanoseconds(self, task: Task, cells: Cells) -> float:
+        """Its cost, unless that also says how much the route is wanted."""
+        return self.cost(task, cells)

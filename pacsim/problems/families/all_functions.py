@@ -38,9 +38,10 @@ class AllFunctions(Family):
     vc_dimension = n_points
 
     @property
-    def n_edges(self) -> int:
-        """The tightest fit can fall short at each positive point."""
+    def n_positives(self) -> int:
         return self.target.bit_count()
+
+    n_edges = n_positives  # the tightest fit can fall short at each
 
     @property
     def target_name(self) -> str:

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from pacsim.arrays import Floats, Ints, Words
-from pacsim.formulas.curves import log_powers, log_sum
+from pacsim.formulas.curves import Curve, log_powers, log_sum
+from pacsim.formulas.expansion import expansion
 from pacsim.formulas.runs import Run
 from pacsim.problems.bitsets import n_words, pack
 from pacsim.problems.classifiers import PROBLEMS, bit_columns, classifiers, exponent, require
@@ -49,6 +50,10 @@ class Conjunctions(Family):
     @property
     def target_name(self) -> str:
         return " ∧ ".join(f"x{i + 1}" for i in range(self.k)) or "true"
+
+    @property
+    def n_positives(self) -> int:
+        return 2 ** (self.d - self.k)
 
     def coordinates(self) -> Floats:
         return bits_of(np.arange(self.n_points), self.d)
@@ -115,11 +120,28 @@ class Conjunctions(Family):
         fill_errors(Space.of(self.d, self.k), question.pick, keys, sizes, errors)
         return Picks(errors)
 
+    def exact(self, question: Question, e: int) -> Curve | None:
+        """The tightest fit keeps a literal for each variable that is alike in all positives, and each halves it."""
+        if question.pick != TIGHTEST:
+            return None
+        n_free = self.d - self.k
+        whole = self.n_positives
+        least = self.most_good_errors(question.eps[e]) + 1
+        terms = Counter({whole: int(whole >= least)})  # no positive
+        fewest = next((count for count in range(n_free + 1) if whole - (whole >> count) >= least), n_free + 1)
+        for j in range(fewest, n_free + 1):  # inclusion–exclusion, for at least that many literals
+            ways = (-1) ** (j - fewest) * math.comb(j - 1, fewest - 1) * math.comb(n_free, j) << j
+            terms[whole - (whole >> j)] += ways
+            terms[whole] -= ways
+        return expansion(terms, self.n_points)
+
     def event_union(self, question: Question, e: int) -> EventUnion | None:
         """Where every other hypothesis is bad: a spurious literal, a literal without a near miss, or no positive."""
         d = self.d
         k = self.k
-        if question.pick == TIGHTEST or question.eps[e] * 2 ** (k + 1) >= 1 or k >= _MOST_TARGET_LITERALS:
+        if question.pick == TIGHTEST:
+            return super().event_union(question, e)
+        if question.eps[e] * 2 ** (k + 1) >= 1 or k >= _MOST_TARGET_LITERALS:
             return None
         counts = np.array([2 * (d - k), k + (k == d)])
 

@@ -18,8 +18,13 @@ from pacsim.kernels.gaps import next_gap, one_of
 from pacsim.problems.bitsets import prefixes
 from pacsim.problems.classifiers import HI, LO, PROBLEMS, classifiers, require, size, span, spans, with_empty_set
 from pacsim.problems.definition import Definition
-from pacsim.problems.family import TIGHTEST, WORST, EventUnion, Family, Picks, Question
+from pacsim.problems.families.line import Line, LineFamily, line_nanoseconds, line_picks
+from pacsim.problems.families.tails.random_box import random_box_tail
+from pacsim.problems.families.tails.random_box_kernel import Grid
+from pacsim.problems.families.tails.tightest_box import tightest_tail
+from pacsim.problems.family import RANDOM, TIGHTEST, WORST, EventUnion, Picks, Question
 from pacsim.problems.tabulated import TabulatedClass
+from pacsim.spec.noise import Noise
 
 _MOST_EXACT_ERRORS = 6000  # the closed form's work grows with their square
 
@@ -32,7 +37,7 @@ _NO_WINDOW = 6
 
 
 @dataclass(frozen=True, eq=False)
-class Intervals(Family):
+class Intervals(LineFamily):
     n: int
     lo: int
     hi: int
@@ -78,14 +83,22 @@ class Intervals(Family):
             runs += [Run(width + 1, width + side, side, -1), *sums_of_two(1, width - 1, side + 1)]  # apart, shifted
         return runs
 
-    def can_pick(self, question: Question) -> bool:
-        return not question.noise.is_present
+    @property
+    def n_positives(self) -> int:
+        return self.lengths[2]
+
+    def line(self, noise: Noise) -> Line:
+        return Line.of(self.n, self.lo, self.hi + 1, False, noise)
 
     def nanoseconds(self, question: Question, sizes: Ints) -> float:
+        if question.noise.is_present:
+            return line_nanoseconds(sizes)
         no_positive = np.exp(log_powers(log_right(self.lengths[2], self.n), sizes))
         return float((100 + 30 * no_positive * sizes).sum())
 
     def picks(self, question: Question, keys: Words, sizes: Ints) -> Picks:
+        if question.noise.is_present:
+            return line_picks(self.line(question.noise), question.pick, keys, sizes)
         errors = np.empty((len(keys), len(sizes)))
         lengths = np.array(self.lengths, float)
         _fill_errors(lengths, question.pick, keys, sizes, np.empty(1, np.uint64), np.zeros(4), np.empty(4), errors)
@@ -93,15 +106,23 @@ class Intervals(Family):
 
     def exact(self, question: Question, e: int) -> Curve | None:
         least = self.most_good_errors(question.eps[e]) + 1
+        if question.pick == TIGHTEST:
+            return _tightest_failure(self.n_positives, least, self.n)
         if question.pick != WORST or max(least, self.n * (self.lengths[2] < least)) > _MOST_EXACT_ERRORS:
             return None
         return _misleading(self.lengths[:2], self.lengths[2], least)
 
     def event_union(self, question: Question, e: int) -> EventUnion | None:
-        if question.pick != WORST:
-            return None
+        least = self.most_good_errors(question.eps[e]) + 1
+        if question.pick == TIGHTEST:
+            return tightest_tail(self.n_positives, 1, self.n, least)
+        if question.pick == RANDOM:
+            left, right, width = map(float, self.lengths)
+            return random_box_tail(Grid(width, 1.0, (left, right, 0.0, 0.0), float(self.n), float(least)))
+        return self._misleading_tail(float(least))
+
+    def _misleading_tail(self, least: float) -> EventUnion:
         lengths = np.array(self.lengths, float)
-        least = float(self.most_good_errors(question.eps[e]) + 1)
 
         def log_total(sizes: Ints) -> Floats:
             return log_sum(_events(lengths, least, sizes).log_chances)
@@ -296,6 +317,13 @@ def _fill_shares(
             left = np.floor(gaps[2 * (widest_group & 1)])
             right = np.floor(gaps[1 + (widest_group & 2)])
             x[t, j] = widest_group == group and left + right >= least and np.floor(min(left, least) / step) == slot
+
+
+def _tightest_failure(width: int, least: int, n: int) -> Curve:
+    """The positives fit within width − least points. Of the ways to place those, neighbours share all but one."""
+    if least >= width:
+        return expansion({width: int(least == width)}, n)
+    return expansion({least: least + 1, least + 1: -least}, n)
 
 
 def _misleading(sides: tuple[int, int], width: int, s: int) -> Curve:

@@ -14,15 +14,17 @@ from pacsim.arrays import Floats, Ints, Words
 from pacsim.formulas.curves import log_powers
 from pacsim.formulas.runs import log_right
 from pacsim.kernels.compiler import helper, kernel
-from pacsim.kernels.counts import binomial, next_unit
-from pacsim.kernels.draws import FORCED, TIE_BREAKS, side_key, unit, word_at
-from pacsim.kernels.gaps import next_gap
+from pacsim.kernels.counts import next_unit
+from pacsim.kernels.draws import TIE_BREAKS, side_key, unit, word_at
 from pacsim.messages import TooLargeError
 from pacsim.problems.bitsets import pack
 from pacsim.problems.classifiers import HI, LO, PROBLEMS, classifiers, require, size, span, spans, with_empty_set
 from pacsim.problems.definition import Definition
 from pacsim.problems.families.intervals import Intervals
-from pacsim.problems.family import RANDOM, TIGHTEST, Family, Picks, Question
+from pacsim.problems.families.tails.random_box import random_box_tail
+from pacsim.problems.families.tails.random_box_kernel import Grid
+from pacsim.problems.families.tails.tightest_box import Target, missed_by_tightest, tightest_nanoseconds, tightest_tail
+from pacsim.problems.family import RANDOM, TIGHTEST, EventUnion, Family, Picks, Question
 from pacsim.problems.tabulated import TabulatedClass
 from pacsim.spec.named import integer
 
@@ -63,6 +65,10 @@ class Rectangles(Family):
     @property
     def width(self) -> int:
         return self.hi - self.lo + 1
+
+    @property
+    def n_positives(self) -> int:
+        return self.width**self.d
 
     def coordinates(self) -> Floats:
         return np.indices((self.n,) * self.d, float).reshape(self.d, -1).T
@@ -116,21 +122,31 @@ class Rectangles(Family):
 
     def nanoseconds(self, question: Question, sizes: Ints) -> float:
         if question.pick == TIGHTEST:
-            return (80.0 + 50 * self.d) * len(sizes)
+            return tightest_nanoseconds(self.d, sizes)
         few_positives = np.exp(log_powers(log_right(self.width**2, self.n_points), sizes) / 2)
         return 10.0 * min(int(sizes[-1]), 50 * self.n) + float((150 + 10 * few_positives * sizes**2.0).sum())
 
     def picks(self, question: Question, keys: Words, sizes: Ints) -> Picks:
+        if question.pick == TIGHTEST:
+            return Picks(missed_by_tightest(Target(float(self.width), self.d, float(self.n_points)), keys, sizes))
         errors = np.empty((len(keys), len(sizes)))
         state = np.empty(1, np.uint64)
-        if question.pick == TIGHTEST:
-            _fill_tightest(float(self.width), self.d, self.width**self.d / self.n_points, keys, sizes, state, errors)
-            return Picks(errors)
         room = min(int(sizes[-1]), _SURELY_POSITIVE * self.n_points // self.width**2) + 2
         enough = float(self.most_good_errors(question.eps[-1])) if question.needs == "band" else np.inf
         work = np.empty((4, 4), np.int64), np.empty((2, room, 2), np.int64)
         _fill_errors(self.n, self.lo, self.hi, question.pick, enough, keys, sizes, state, *work, errors)
         return Picks(errors)
+
+    def event_union(self, question: Question, e: int) -> EventUnion | None:
+        least = self.most_good_errors(question.eps[e]) + 1
+        if question.pick == TIGHTEST:
+            return tightest_tail(self.width, self.d, self.n_points, least)
+        if question.pick != RANDOM:
+            return None
+        before = float(self.lo)
+        after = float(self.n - 1 - self.hi)
+        width = float(self.width)
+        return random_box_tail(Grid(width, width, (before, after, before, after), float(self.n_points), float(least)))
 
 
 @kernel
@@ -158,25 +174,6 @@ def _add_counts(
     for i in range(stop):
         counts[i] = counts[i] + work[i]
         work[i] = 0
-
-
-@kernel
-def _fill_tightest(width: float, d: int, volume: float, keys: Words, sizes: Ints, state: Words, errors: Floats) -> None:
-    """Given how many positives there are, the axes are independent."""
-    for t in range(len(keys)):
-        for j in range(len(sizes)):
-            state[0] = side_key(keys[t], FORCED)
-            n_positives = binomial(state, sizes[j], volume)
-            state[0] = keys[t]
-            # over the axes so far
-            whole = 1.0
-            missed = 0.0
-            for _ in range(d):
-                low, length, n_left = next_gap(state, width, n_positives, width)
-                short = np.floor(low) + np.floor(next_gap(state, length, n_left, length)[0])
-                missed = missed * width + (whole - missed) * short
-                whole = whole * width
-            errors[t, j] = missed
 
 
 @helper

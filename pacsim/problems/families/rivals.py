@@ -11,7 +11,7 @@ from pacsim.arrays import Floats, Ints, Words
 from pacsim.formulas.curves import Curve, log_sum, pointwise
 from pacsim.formulas.runs import log_right
 from pacsim.kernels.compiler import helper, kernel
-from pacsim.kernels.counts import binomial, next_unit
+from pacsim.kernels.counts import binomial, first_reaching, next_unit
 from pacsim.kernels.draws import word_at
 from pacsim.messages import ReachError
 from pacsim.problems.classifiers import PROBLEMS, bit_columns, require
@@ -21,6 +21,7 @@ from pacsim.problems.family import BEST, RANDOM, TIGHTEST, WORST, Family, Picks,
 from pacsim.problems.losses import BinaryLosses
 from pacsim.problems.tabulated import TabulatedClass
 from pacsim.spec.named import integer, probability
+from pacsim.spec.noise import Noise
 from pacsim.spec.numbers import MAX_SEARCHED_M
 
 _MOST_RIVALS = 10**5
@@ -108,6 +109,9 @@ class Rivals(Family):
         return not question.noise.is_present and question.pick != TIGHTEST
 
     def nanoseconds(self, question: Question, sizes: Ints) -> float:
+        return self._nanoseconds(sizes)
+
+    def _nanoseconds(self, sizes: Ints) -> float:
         if self.shared:  # then each trial needs a table of its own
             return float((300 + 6 * np.sqrt(sizes)).sum())
         return 100.0 * len(sizes)
@@ -115,22 +119,50 @@ class Rivals(Family):
     def picks(self, question: Question, keys: Words, sizes: Ints) -> Picks:
         errors, sample_risks = np.empty((2, len(keys), len(sizes)))
         chances = float(self.risk), float(self.gap), float(self.shared)
-        # By Bernstein's inequality, this spans all but a negligible tail on each side.
-        tables = np.empty((2, int(2 * _LOG_NEGLIGIBLE + math.sqrt(2 * _LOG_NEGLIGIBLE * sizes[-1]))))
+        tables = np.empty((2, _table_length(sizes)))
         state = np.empty(1, np.uint64)
         _fill_picks(self.count - 1, *chances, question.pick, keys, sizes, state, tables, errors, sample_risks)
         return Picks(errors, sample_risks)
+
+    def may_deviate_by(self, eps: Fraction) -> bool:
+        risks = [self.risk, self.risk + self.gap][: self.count]
+        return any(risk > eps or 0 < risk < 1 - eps for risk in risks)
+
+    def can_deviate(self, noise: Noise) -> bool:
+        return not noise.is_present
+
+    def deviations(self, noise: Noise, keys: Words, sizes: Ints) -> Floats:
+        deviations = np.empty((len(keys), len(sizes)))
+        chances = float(self.risk), float(self.gap), float(self.shared)
+        tables = np.empty((2, 2, _table_length(sizes)))
+        work = np.empty(1, np.uint64), tables, np.empty((2, 2), np.int64)
+        _fill_deviations(self.count - 1, *chances, keys, sizes, *work, deviations)
+        return deviations
+
+    def deviation_nanoseconds(self, sizes: Ints) -> float:
+        return 2 * self._nanoseconds(sizes)
+
+    def exact_deviation(self, eps: Fraction) -> Curve | None:
+        if self.shared:
+            return None
+
+        def at(m: int) -> Floats:
+            logs = np.array([_log_deviates(m, risk, eps) for risk in (self.risk, self.risk + self.gap)])
+            counts = np.array([1, self.count - 1])
+            with np.errstate(divide="ignore"):
+                first_order = log_sum(logs + np.log(counts))
+                if first_order < math.log(_FIRST_ORDER) - math.log(self.count):
+                    return first_order
+                return np.log(-np.expm1(np.log1p(-np.exp(logs[counts > 0])) @ counts[counts > 0]))
+
+        return pointwise(at)
 
     def exact(self, question: Question, e: int) -> Curve | None:
         return None if self.shared else pointwise(partial(self._failure, question.pick))
 
     def _failure(self, pick: int, m: int) -> Floats:
         """Summed over the best hypothesis's mistakes."""
-        from scipy.stats import binom
-
-        if m > MAX_SEARCHED_M:
-            raise ReachError(f"it is summed only up to m = {MAX_SEARCHED_M:,}")
-        of_best, at = (binom.logpmf(np.arange(m + 1), m, float(p)) for p in (self.risk, self.risk + self.gap))
+        of_best, at = (_log_binomial(m, risk) for risk in (self.risk, self.risk + self.gap))
         up_to = np.minimum(np.logaddexp.accumulate(at), 0)
         n_rivals = self.count - 1
         below = np.r_[-np.inf, up_to[:-1]]
@@ -143,6 +175,48 @@ class Rivals(Family):
             fails = np.log(-np.expm1(np.minimum(np.nan_to_num(wins, nan=-np.inf), 0)))
         first_order = math.log(n_rivals) + np.logaddexp(below, at + tie)
         return np.minimum(log_sum(of_best + np.where(first_order < math.log(_FIRST_ORDER), first_order, fails)), 0)
+
+
+def _log_binomial(m: int, risk: Fraction) -> Floats:
+    """Of each number of mistakes."""
+    from scipy.stats import binom
+
+    if m > MAX_SEARCHED_M:
+        raise ReachError(f"it is summed only up to m = {MAX_SEARCHED_M:,}")
+    return binom.logpmf(np.arange(m + 1), m, float(risk))
+
+
+def _log_deviates(m: int, risk: Fraction, eps: Fraction) -> float:
+    """Of the chance that one hypothesis's sample risk is more than ε from its risk. An empty sample's is 0."""
+    mistakes = np.arange(m + 1)
+    is_far = (mistakes < math.ceil(max(m, 1) * (risk - eps))) | (mistakes > math.floor(m * (risk + eps)))
+    return min(float(log_sum(_log_binomial(m, risk)[is_far])), 0.0)
+
+
+def _table_length(sizes: Ints) -> int:
+    """By Bernstein's inequality, this spans all but a negligible tail on each side."""
+    return int(2 * _LOG_NEGLIGIBLE + math.sqrt(2 * _LOG_NEGLIGIBLE * sizes[-1]))
+
+
+@helper
+def _draw_shared(
+    key: np.uint64, m: int, risk: float, gap: float, shared: float, state: Words
+) -> tuple[int, int, int, int]:
+    """The examples on which each hypothesis errs on its own, and the best one's mistakes on them.
+
+    Of the other examples: the mistakes that all make, and those that all make but the best.
+    """
+    state[0] = word_at(key, 0)
+    n_alone = m
+    common = 0
+    handicap = 0
+    if shared:
+        n_alone = binomial(state, m, 1 - shared)
+        common = binomial(state, m - n_alone, risk)
+        if risk < 1:
+            handicap = binomial(state, m - n_alone - common, min(gap / (1 - risk), 1.0))
+    state[0] = word_at(key, 1)
+    return n_alone, binomial(state, n_alone, risk), common, handicap
 
 
 @helper
@@ -166,17 +240,6 @@ def _grow_table(n: int, p: float, first: int, n_filled: int, level: float, at: F
         up_to[n_filled] = up_to[n_filled - 1] + at[n_filled]
         n_filled += 1
     return n_filled
-
-
-@helper
-def _first_reaching(up_to: Floats, n_filled: int, level: float) -> int:
-    place = 0
-    n_left = n_filled
-    while n_left > 1:
-        half = n_left >> 1
-        place += half * (up_to[place + half - 1] < level)  # without a branch, which could not be predicted
-        n_left -= half
-    return place
 
 
 @helper
@@ -212,18 +275,7 @@ def _fill_picks(
     for j in range(len(sizes)):
         m = sizes[j]
         for t in range(len(keys)):
-            state[0] = word_at(keys[t], 0)
-            n_alone = m  # examples on which each hypothesis errs on its own
-            common = 0  # mistakes that all make
-            handicap = 0  # mistakes that all the rivals make, and the best does not
-            if shared:
-                n_alone = binomial(state, m, 1 - shared)
-                common = binomial(state, m - n_alone, risk)
-                if risk < 1:
-                    handicap = binomial(state, m - n_alone - common, min(gap / (1 - risk), 1.0))
-            state[0] = word_at(keys[t], 1)
-            best = binomial(state, n_alone, risk)
-
+            n_alone, best, common, handicap = _draw_shared(keys[t], m, risk, gap, shared, state)
             state[0] = word_at(keys[t], 2)
             level = -math.expm1(math.log(next_unit(state)) / n_rivals)
             rival = int(n_alone * rival_risk)
@@ -234,7 +286,7 @@ def _fill_picks(
                     n_filled = 1
                     n_tabulated = n_alone
                 n_filled = _grow_table(n_alone, rival_risk, first, n_filled, level, at, up_to)
-                place = _first_reaching(up_to, n_filled, level)
+                place = first_reaching(up_to, n_filled, level)
                 rival = first + place
                 tied = min(at[place] / (1 - up_to[place] + at[place]), 1.0)
             rival = rival + handicap if n_rivals else best + 1
@@ -244,6 +296,50 @@ def _fill_picks(
                 is_lost = _loses_random_tie(state, n_rivals, tied)
             errors[t, j] = is_lost
             sample_risks[t, j] = (common + min(best, rival)) / max(m, 1)
+
+
+@kernel
+def _fill_deviations(
+    n_rivals: int,
+    risk: float,
+    gap: float,
+    shared: float,
+    keys: Words,
+    sizes: Ints,
+    state: Words,
+    tables: Floats,
+    extents: Ints,
+    deviations: Floats,
+) -> None:
+    """The rivals' fewest mistakes, and their fewest right answers, come from the least and the greatest of n uniforms.
+
+    Each of those two ends has a table, with its first count and its length in `extents`.
+    """
+    rival_risk = min(risk + gap, 1.0)
+    n_tabulated = -1
+    for j in range(len(sizes)):
+        m = sizes[j]
+        for t in range(len(keys)):
+            n_alone, best, common, handicap = _draw_shared(keys[t], m, risk, gap, shared, state)
+            largest = abs((common + best) / max(m, 1) - risk)
+            state[0] = word_at(keys[t], 2)
+            level = 0.0
+            for end in range(min(n_rivals, 2)):
+                level = -(1 - level) * math.expm1(math.log(next_unit(state)) / (n_rivals - end))
+                p = 1 - rival_risk if end else rival_risk
+                count = int(n_alone * p)
+                if n_alone and 0 < p < 1:
+                    at = tables[end, 0]
+                    up_to = tables[end, 1]
+                    if n_alone != n_tabulated:
+                        extents[end, 0] = _start_table(n_alone, p, at, up_to)
+                        extents[end, 1] = 1
+                    extents[end, 1] = _grow_table(n_alone, p, extents[end, 0], extents[end, 1], level, at, up_to)
+                    count = extents[end, 0] + first_reaching(up_to, extents[end, 1], level)
+                mistakes = common + handicap + (n_alone - count if end else count)
+                largest = max(largest, abs(mistakes / max(m, 1) - rival_risk))
+            n_tabulated = n_alone
+            deviations[t, j] = largest
 
 
 @PROBLEMS.add(

@@ -8,6 +8,7 @@ import numpy as np
 
 from pacsim.arrays import Floats, Ints, Words
 from pacsim.formulas.curves import Curve, log_powers
+from pacsim.formulas.expansion import expansion
 from pacsim.formulas.missed import coupons
 from pacsim.formulas.runs import Run, log_right
 from pacsim.kernels.compiler import helper, kernel
@@ -15,7 +16,7 @@ from pacsim.kernels.counts import binomial, next_unit, poisson
 from pacsim.kernels.gaps import one_of
 from pacsim.problems.classifiers import PROBLEMS, classifiers, place, require, single_points
 from pacsim.problems.definition import Definition
-from pacsim.problems.family import RANDOM, WORST, Family, Picks, Question
+from pacsim.problems.family import RANDOM, TIGHTEST, WORST, Family, Picks, Question
 from pacsim.problems.tabulated import TabulatedClass
 from pacsim.spec.named import integer
 
@@ -47,6 +48,10 @@ class Singletons(Family):
     def target_name(self) -> str:
         return "empty" if self.target is None else f"{{{self.target}}}"
 
+    @property
+    def n_positives(self) -> int:
+        return int(self.target is not None)
+
     def build(self) -> TabulatedClass:
         target = np.arange(self.n) == self.target
         return classifiers(single_points(self.n, self.n), target, lambda h: f"{{{h - 1}}}" if h else "empty")
@@ -69,6 +74,8 @@ class Singletons(Family):
         return Picks(np.where(sizes < target_seen, np.where(sizes < rivals_seen, 2.0, is_empty_ahead), 0.0))
 
     def exact(self, question: Question, e: int) -> Curve | None:
+        if question.pick == TIGHTEST:  # it is empty until the target is drawn
+            return expansion({1: int(self.n_positives > self.most_good_errors(question.eps[e]))}, self.n)
         if question.pick != WORST:
             return None
         if self.target is None:

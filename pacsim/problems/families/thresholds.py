@@ -18,14 +18,16 @@ from pacsim.kernels.gaps import next_gap, one_of
 from pacsim.problems.bitsets import prefixes
 from pacsim.problems.classifiers import PROBLEMS, classifiers, place, require, size, span
 from pacsim.problems.definition import Definition
-from pacsim.problems.family import RANDOM, TIGHTEST, WORST, EventUnion, Family, Picks, Question
+from pacsim.problems.families.line import Line, LineFamily, line_nanoseconds, line_picks
+from pacsim.problems.family import RANDOM, TIGHTEST, WORST, EventUnion, Picks, Question
 from pacsim.problems.tabulated import TabulatedClass
+from pacsim.spec.noise import Noise
 
 _STEP = 25.0  # nanoseconds for a noisy walk to pass one draw
 
 
 @dataclass(frozen=True, eq=False)
-class Thresholds(Family):
+class Thresholds(LineFamily):
     n: int
     target: int
 
@@ -59,16 +61,24 @@ class Thresholds(Family):
     def runs(self) -> list[Run]:
         return [Run(1, side) for side in self.sides]
 
-    def can_pick(self, question: Question) -> bool:
-        return not question.noise.is_present or question.needs != "sample risk"
+    @property
+    def n_positives(self) -> int:
+        return self.sides[1]
+
+    def line(self, noise: Noise) -> Line:
+        return Line.of(self.n, self.target, self.n, True, noise)
 
     def nanoseconds(self, question: Question, sizes: Ints) -> float:
+        if _needs_whole_sample(question):
+            return line_nanoseconds(sizes)
         if not question.noise.is_present:
             return 50.0 * len(sizes)
         steps = sum(2 / max(1 - 2 * float(rate), 1e-9) ** 2 for rate in question.noise)
         return _STEP * float(np.minimum(sizes, steps).sum() + len(sizes))
 
     def picks(self, question: Question, keys: Words, sizes: Ints) -> Picks:
+        if _needs_whole_sample(question):
+            return line_picks(self.line(question.noise), question.pick, keys, sizes)
         errors = np.empty((len(keys), len(sizes)))
         state = np.empty(2, np.uint64)
         sides = np.array(self.sides, float)
@@ -101,7 +111,7 @@ class Thresholds(Family):
         n_sides = sum(side >= least for side in self.sides)
         rest = float(max(self.n - least, 0))
         if question.pick == TIGHTEST:
-            return None
+            return super().event_union(question, e)
 
         def log_total(sizes: Ints) -> Floats:
             logs = math.log(n_sides) + log_powers(log_right(least, self.n), sizes)
@@ -116,6 +126,11 @@ class Thresholds(Family):
             return x
 
         return EventUnion(log_total, shares)
+
+
+def _needs_whole_sample(question: Question) -> bool:
+    """A walk outward from the target finds the pick, but does not count its mistakes."""
+    return question.noise.is_present and question.needs == "sample risk"
 
 
 def _gap_terms(near: int, other: int, least: int, n: int) -> Iterator[Callable[[int], Floats]]:

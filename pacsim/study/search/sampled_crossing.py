@@ -13,7 +13,6 @@ import numpy as np
 
 from pacsim.arrays import Ints
 from pacsim.engine.effort import Effort
-from pacsim.engine.job import Cells
 from pacsim.messages import log
 from pacsim.methods.method import SampledMethod
 from pacsim.methods.task import Task
@@ -189,7 +188,7 @@ def by_sampling(
     answers = {}
     horizons = {}
     for goal in goals:
-        if not method.is_plain and series.quantity.is_zero(series, Cells.at_one_eps(goal.e, np.array([0])))[0]:
+        if series.quantity.is_always_zero(series, goal.e):
             answers[goal] = Answer("exact", 0, 0, 0, 0)
         elif (horizon := series.quantity.horizon(series, *goal)).never:
             answers[goal] = Answer("exact", is_never=True)

@@ -1,0 +1,1 @@
+"""Importance sampling for intervals and boxes, without their tables."""
