@@ -11,6 +11,9 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 from uuid import uuid4
+lazy from importlib.metadata import distributions
+
+lazy import cloudpickle
 
 from pacsim.messages import InputError
 
@@ -79,13 +82,9 @@ def checked_name(name: object) -> str:
 
 def code_digest(code: object) -> str:
     """Changes with the code, with what it refers to, with any loaded file of the user's, and with any library."""
-    from importlib.metadata import distributions
-
-    import cloudpickle
-
     try:
         digest = hashlib.sha256(cloudpickle.dumps(code))
-    except (pickle.PicklingError, TypeError):
+    except pickle.PicklingError, TypeError:
         return uuid4().hex
     installed = [Path(sysconfig.get_path(name)) for name in ("stdlib", "purelib", "platlib")]
     files = {

@@ -167,7 +167,7 @@ def test_penalised_weights_are_scikit_learns(features, learner, model):
 def test_other_losses(features):
     options = features | {"positive": ">0"}
     for x, y, w in zip(*fitted_weights("linear:grid=3", "ridge:lambda=0.002", 40, **options)):
-        assert w == approx(LogisticRegression(C=1 / 0.16, fit_intercept=False, tol=1e-12).fit(x, y).coef_[0], abs=1e-4)
+        assert w == approx(LogisticRegression(alpha=0.16, fit_intercept=False, tol=1e-12).fit(x, y).coef_[0], abs=1e-4)
     for x, y, w in zip(*fitted_weights("lines:loss=huber", "lasso:lambda=0.02", 20)):
 
         def objective(v, x=x, y=y):
@@ -283,7 +283,8 @@ def test_a_users_function_and_an_estimator_have_their_exact_failure():
     assert_covers(only(pacsim.run("thresholds", learner=lowest_positive, m=12, **options)), 0.89**12)
     # On two points, one class is seen or both are. Logistic regression cannot fit one.
     assert_covers(
-        only(pacsim.run("thresholds:n=2", learner=LogisticRegression(C=1e4), m=3, **options | {"trials": 400})), 0.25
+        only(pacsim.run("thresholds:n=2", learner=LogisticRegression(alpha=1e-4), m=3, **options | {"trials": 400})),
+        0.25,
     )
     row = only(pacsim.sample_size("thresholds", learner=lowest_positive, **options | {"confidence": 0.99}))
     assert row.m_low <= 26 <= row.m_high

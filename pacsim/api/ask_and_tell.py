@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Sized
 from itertools import islice
-from typing import Generic, Literal, SupportsFloat, TypeVar
+from typing import Literal, SupportsFloat
 
 from pacsim.api.public import Number, public
 from pacsim.choice.racing.live import MAX_EXAMPLES, LiveRace
@@ -12,11 +12,8 @@ from pacsim.options.option import switch
 from pacsim.output.reports.comparison import Verdict
 from pacsim.output.reports.standing import Standing
 
-Model = TypeVar("Model", bound=Hashable)
-Example = TypeVar("Example", bound=Hashable)
 
-
-class Race(Generic[Model, Example]):
+class Race[Model: Hashable, Example: Hashable]:
     """Finds a model within ε of the best, except with chance δ, and asks for as few evaluations as it can.
 
     It prints as a report of how it stands.
@@ -80,11 +77,11 @@ class Race(Generic[Model, Example]):
         try:
             number = self._model_numbers[model]
             place = self._places[example]
-        except (KeyError, TypeError):
+        except KeyError, TypeError:
             raise InputError(f"this race has no pair of the model {model!r} and the example {example!r}.") from None
         try:
             result = float(score)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise InputError(
                 f"the result of {model!r} on example {example!r} must be a number, not {score!r}."
             ) from None
@@ -127,7 +124,7 @@ class Race(Generic[Model, Example]):
         return self.standing().to_markdown()
 
 
-def _listed(names: Iterable[Model], what: str) -> list[Model]:
+def _listed[Model: Hashable](names: Iterable[Model], what: str) -> list[Model]:
     if isinstance(names, str | bytes) or not isinstance(names, Iterable):
         raise InputError(f"{what} must be a list of names, not {names!r}.")
     if isinstance(names, Sized) and len(names) > MAX_EXAMPLES:
@@ -140,7 +137,7 @@ def _listed(names: Iterable[Model], what: str) -> list[Model]:
     return listed
 
 
-def _numbered(names: list[Model], what: str) -> dict[Model, int]:
+def _numbered[Model: Hashable](names: list[Model], what: str) -> dict[Model, int]:
     numbers = {name: number for number, name in enumerate(names)}
     if len(numbers) < len(names):
         raise InputError(f"two of the {what} are equal, as 1 and 1.0 are. Name each once.")

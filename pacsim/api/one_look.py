@@ -72,7 +72,7 @@ class Look:
     options: OneLookOptions
 
     @classmethod
-    def at(cls, problem: Definition, eps: Fraction, scale: Scale, options: OneLookOptions) -> "Look":
+    def at(cls, problem: Definition, eps: Fraction, scale: Scale, options: OneLookOptions) -> Look:
         _check(problem, options)
         setting = Setting.of(problem, (eps,))
         log.info(reading_note(setting))

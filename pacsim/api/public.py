@@ -5,7 +5,6 @@ import inspect
 import textwrap
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from os import PathLike
-from typing import ParamSpec, TypeVar
 
 from numpy.typing import ArrayLike
 
@@ -23,13 +22,11 @@ Column = str | int  # a name, or a position from 1
 Columns = Column | Sequence[Column]
 File = str | PathLike[str]
 
-P = ParamSpec("P")
-R = TypeVar("R")
 
 _DOC_WIDTH = 100
 
 
-def public(*groups: type[Options], **shared: str) -> Callable[[Callable[P, R]], Callable[P, R]]:
+def public[**P, R](*groups: type[Options], **shared: str) -> Callable[[Callable[P, R]], Callable[P, R]]:
     """A misspelt keyword becomes bad input, with a suggestion.
 
     In the docstring, `{options}` stands for a line on each of the groups' options, and on each `shared` parameter.

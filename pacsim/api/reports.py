@@ -5,6 +5,8 @@ from pathlib import Path
 
 from pacsim.files import check_output, write_atomically
 from pacsim.output.reports.report import WRITERS, Report
+lazy from pacsim.api.plot import plot
+lazy from pacsim.figures.style import save
 
 _FIGURES = (".pdf", ".svg", ".png")
 
@@ -17,7 +19,4 @@ def write_report(report: Report, path: Path) -> None:
     if writer := WRITERS.get(path.suffix.lower()):
         write_atomically(path, writer(report))
         return
-    from pacsim.api.plot import plot  # which loads matplotlib
-    from pacsim.figures.style import save
-
     save(plot(report), path)

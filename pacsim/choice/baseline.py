@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy.optimize import brentq
+lazy from scipy.special import ndtri, ndtri_exp
 
 from pacsim.arrays import Floats, Ints
 from pacsim.choice.gaffke import log_chance_below_zero
@@ -97,9 +99,6 @@ class _Bounded(_Side):
         return max(log_chance_below_zero(self.totals - self.sizes * gain), _LEAST_LOG_P)
 
     def limit(self, alpha: float) -> float:
-        from scipy.optimize import brentq
-        from scipy.special import ndtri, ndtri_exp
-
         def excess(gain: float) -> float:
             """In standard deviations, in which it is nearly a straight line."""
             return float(ndtri_exp(min(self._log_p(gain), -_PRECISION)) - ndtri(alpha))
@@ -137,8 +136,6 @@ class _Student(_Side):
         return max(self.value - margin, -self.sample.scale.width)
 
     def p_value(self) -> float:
-        from scipy.optimize import brentq
-
         least = math.exp(_LEAST_LOG_P / 3)  # Student's quantiles overflow further out
         if self.limit(0.5) <= 0:
             return 0.5
@@ -149,8 +146,6 @@ class _Student(_Side):
 
 def size_to_clear(distance: float, gain: Gain, alpha: float) -> int | None:
     """The examples with which a limit at α mostly stays within `distance` of the true gain. None if astronomical."""
-    from scipy.special import ndtri
-
     z = -ndtri(alpha)
 
     def distance_needed(sizes: Ints) -> Floats:

@@ -8,6 +8,7 @@ test, and on −1, 0 and 1 at μ = 0 it is McNemar's exact test.
 import math
 
 import numpy as np
+lazy from scipy.optimize import brentq
 
 from pacsim.arrays import Floats
 
@@ -23,8 +24,6 @@ def log_chance_below_zero(terms: Floats) -> float:
     The sum's moment generating function M is inverted along a line through the saddle point: with s > 0, the chance is
     1/π times the integral over t > 0 of the real part of M(−s − it) / (s + it).
     """
-    from scipy.optimize import brentq
-
     if terms.min() >= 0:
         return 0.0 if terms.max() == 0 else -math.inf
     values, counts = _merged(terms / np.abs(terms).max())

@@ -7,6 +7,7 @@ could be is tried in its place.
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy.special import bdtr
 
 from pacsim.arrays import Bools, Floats, Ints, slices
 from pacsim.choice.sample import Sample
@@ -108,8 +109,6 @@ def _is_beaten(sample: Sample, pairs: Pairs, alpha: float) -> Bools:
     if not sample.is_pass_fail:
         # Of the margin's step, a test needs only the half that corrects for continuity.
         return pairs.behind + sample.margins(pairs.squares, alpha, pairs.cubes) < sample.step / 2
-    from scipy.special import bdtr
-
     lead = np.round(-pairs.behind * sample.n_rows)
     apart = np.round(pairs.squares + pairs.behind**2 * sample.n_rows)  # the rows on which the two differ
     is_beaten = lead > 0

@@ -1,6 +1,7 @@
 """Correlated normal numbers, which stand in for the sums of many examples' differences."""
 
 import numpy as np
+lazy from scipy.special import ndtri
 
 from pacsim.arrays import Floats
 from pacsim.problems.streams import Stream
@@ -13,8 +14,6 @@ _RIDGE = 1e-8  # so that copies of a model do not stop the factorisation
 
 def correlated(covariance: Floats, seed: int) -> Floats:
     """[draw, model]."""
-    from scipy.special import ndtri
-
     spread = np.sqrt(np.maximum(covariance.diagonal(), 0))
     count = len(covariance)
     scale = np.where(spread > 0, spread, 1)

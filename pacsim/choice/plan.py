@@ -7,6 +7,7 @@ than ε behind is taken to fail, by as little as the table allows, and to differ
 import math
 
 import numpy as np
+lazy from scipy.special import log_ndtr, ndtri
 
 from pacsim.arrays import Floats, Ints
 from pacsim.choice.gaps import excess_bound
@@ -38,8 +39,6 @@ def planned_size(sample: Sample, eps: float, delta: float, alpha: float, seed: i
 
 
 def _least_favourable_size(sample: Sample, eps: float, delta: float, alpha: float, seed: int) -> int | None:
-    from scipy.special import ndtri
-
     could_fail = np.minimum(sample.gaps + sample.margins(sample.squares, alpha), sample.scale.width) > eps
     could_fail[sample.best] = False
     rivals = np.flatnonzero(could_fail)
@@ -71,8 +70,6 @@ def _least_favourable_size(sample: Sample, eps: float, delta: float, alpha: floa
 
 
 def _union_bound(gaps: Floats, variances: Floats, step: float) -> Curve:
-    from scipy.special import log_ndtr
-
     def curve(sizes: Ints) -> Floats:
         m = np.maximum(sizes, 1e-9)[:, None]
         return log_sum(log_ndtr((step - m * gaps) / np.sqrt(m * variances)))

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy.special import ndtri, stdtrit
 
 from pacsim.arrays import Floats, Ints, slices
 from pacsim.choice.scale import UNIT, Scale, default_scale
@@ -172,8 +173,6 @@ class Sample:
 
     def critical_value(self, alpha: float) -> float:
         """In standard errors, for one side."""
-        from scipy.special import ndtri, stdtrit
-
         return float(-ndtri(alpha) if self.is_pass_fail else -stdtrit(self.degrees_of_freedom, alpha))
 
     def margins(self, squares: Floats, alpha: float, cubes: Floats | None = None) -> Floats:
@@ -207,8 +206,6 @@ def _allowance_for_skew(skew: Floats, alpha: float) -> Floats:
 
     With skewness a, the statistic t + at²/3 + a²t³/27 + a/6 is nearly normal. The other side is never narrowed.
     """
-    from scipy.special import ndtri
-
     z = -ndtri(alpha)
     skew = np.clip(skew, _LEAST_SKEW, 1)
     return np.maximum(3 / skew * (1 - np.cbrt(1 - skew * (z + skew / 6))) - z, 0)

@@ -24,7 +24,7 @@ class Scale(NamedTuple):
     def width(self) -> float:
         return self.high - self.low
 
-    def holds(self, other: "Scale") -> bool:
+    def holds(self, other: Scale) -> bool:
         return self.low <= other.low and other.high <= self.high
 
     def clip(self, loss: float) -> float:

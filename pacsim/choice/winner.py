@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy.special import ndtri
 
 from pacsim.arrays import Floats, Ints, slices
 from pacsim.choice.sample import Sample
@@ -95,8 +96,6 @@ def _extreme(sample: Sample, sign: int) -> float:
 
 def _limit(sample: Sample, totals: Floats, extreme: float, alpha: float, sign: int) -> float:
     """Student's, with some imagined units at the extreme, as Agresti and Coull's interval has for a proportion."""
-    from scipy.special import ndtri
-
     z = sample.critical_value(alpha)
     imagined = ndtri(alpha) ** 2 / 2
     size = float(sample.sizes.mean()) * sample.greatest_weight

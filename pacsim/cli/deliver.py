@@ -23,6 +23,7 @@ from pacsim.output.results import check_results_path, csv_bytes, progress_path, 
 from pacsim.output.schema import has_violation
 from pacsim.problems.weighing import inputs_of
 from pacsim.status import FAILED_CHECK
+lazy from pacsim.figures.style import ENDINGS, save
 
 
 def deliver_table(
@@ -78,8 +79,6 @@ def deliver_report(
 
 
 def deliver_figure(draw: Callable[[], Any], path: Path, inputs: list[Path], quiet: bool) -> None:
-    from pacsim.figures.style import ENDINGS, save
-
     check_output(path, inputs, ENDINGS)
     with progress_meter(quiet):
         save(draw(), path)

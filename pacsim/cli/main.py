@@ -17,6 +17,17 @@ from pacsim.cli.questions import error_text
 from pacsim.messages import InputError
 from pacsim.plugins import users_traceback
 from pacsim.status import BAD_INPUT, FAULT
+lazy from pacsim.api.experiment import make_experiments
+lazy from pacsim.api.plot import draw_results
+lazy from pacsim.api.show import draw_show
+lazy from pacsim.cli.deliver import deliver_figure, deliver_report, deliver_table
+lazy from pacsim.figures.selection import filtered, with_parameters
+lazy from pacsim.learners.catalogue import LEARNERS
+lazy from pacsim.learners.catalogue import plugged_in as plugged_in_learners
+lazy from pacsim.output.description import description_text
+lazy from pacsim.output.slack import slack_text
+lazy from pacsim.output.stored import gathered
+lazy from pacsim.problems.build import PROBLEMS, TABLE_PROBLEMS, plugged_in, problems_and_files
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -43,8 +54,6 @@ Quiet = Annotated[bool, typer.Option("--quiet", help="Show no progress.")]
 
 def _with_files(arguments: list[str] | None, options: dict[str, Any]) -> tuple[list[str] | None, dict[str, Any]]:
     """The problems, and the options with the files that follow the problems added to --data."""
-    from pacsim.problems.build import problems_and_files
-
     problems, files = problems_and_files(arguments or [])
     return problems or None, options | {"data": [*files, *(options["data"] or [])]}
 
@@ -75,8 +84,6 @@ def _start(
 @with_flags
 def run(problems: Problems, output: Output = None, quiet: Quiet = False, **options: Any) -> None:
     """Estimate the chance of failure over a grid of ε and m, beside its bounds."""
-    from pacsim.cli.deliver import deliver_table
-
     deliver_table(pacsim.run, *_with_files(problems, options), output, quiet)
 
 
@@ -85,8 +92,6 @@ def run(problems: Problems, output: Output = None, quiet: Quiet = False, **optio
 @with_flags
 def sample_size(problems: Problems = None, output: Output = None, quiet: Quiet = False, **options: Any) -> None:
     """Find the m that a learner really needs, beside the m that each bound demands."""
-    from pacsim.cli.deliver import deliver_table
-
     deliver_table(pacsim.sample_size, *_with_files(problems, options), output, quiet)
 
 
@@ -95,8 +100,6 @@ def sample_size(problems: Problems = None, output: Output = None, quiet: Quiet =
 @with_flags
 def certify(problems: Problems, output: Output = None, quiet: Quiet = False, **options: Any) -> None:
     """Measure how often bounds computed from the sample are violated, and how tight they are."""
-    from pacsim.cli.deliver import deliver_table
-
     deliver_table(pacsim.certify, *_with_files(problems, options), output, quiet)
 
 
@@ -111,8 +114,6 @@ def choose(
     **options: Any,
 ) -> None:
     """Say which model to take, which are tied with it, and how many more examples to plan for."""
-    from pacsim.cli.deliver import deliver_report
-
     deliver_report(pacsim.choose, *_one_with_files(arguments, options), output, as_json, quiet)
 
 
@@ -123,8 +124,6 @@ def compare(
     arguments: ProblemAndFiles, output: ReportFile = None, as_json: AsJson = False, quiet: Quiet = False, **options: Any
 ) -> None:
     """Say whether any model is worse than a baseline. Exits 0 if all pass, 3 if any fails, and otherwise 4."""
-    from pacsim.cli.deliver import deliver_report
-
     deliver_report(pacsim.compare, *_one_with_files(arguments, options), output, as_json, quiet)
 
 
@@ -135,8 +134,6 @@ def race(
     arguments: ProblemAndFiles, output: RaceFile = None, as_json: AsJson = False, quiet: Quiet = False, **options: Any
 ) -> None:
     """Find a good model with few evaluations. Exits 4 while it is undecided, and 3 for a gate that fails."""
-    from pacsim.cli.deliver import deliver_report
-
     deliver_report(pacsim.race, *_one_with_files(arguments, options), output, as_json, quiet)
 
 
@@ -150,12 +147,6 @@ def plot(
     **options: Any,
 ) -> None:
     """Draw results. Without -o, the figure is a PDF beside the first CSV."""
-    from pacsim.api.plot import draw_results
-    from pacsim.cli.deliver import deliver_figure
-    from pacsim.figures.selection import filtered, with_parameters
-    from pacsim.output.slack import slack_text
-    from pacsim.output.stored import gathered
-
     path = output or tables[0].parent / f"{tables[0].stem}.pdf"
     deliver_figure(lambda: draw_results(tables, options), path, tables, quiet)
     if options["kind"] == "slack":
@@ -166,9 +157,6 @@ def plot(
 @with_flags
 def show(problem: OneProblem, output: FigureFile = None, quiet: Quiet = False, **options: Any) -> None:
     """Draw one misleading sample on thresholds, intervals or rectangles. Without -o, in sample.pdf."""
-    from pacsim.api.show import draw_show
-    from pacsim.cli.deliver import deliver_figure
-
     deliver_figure(lambda: draw_show(problem, options), output or Path("sample.pdf"), [], quiet)
 
 
@@ -179,8 +167,6 @@ def experiment(
     files: Annotated[list[Path], typer.Argument(metavar="FILE.toml...")], quiet: Quiet = False, **options: Any
 ) -> None:
     """Make the tables and figures that experiment files describe."""
-    from pacsim.api.experiment import make_experiments
-
     with progress_meter(quiet) as progress:
         made = make_experiments(files, options, progress)
     tell(f"Wrote {', '.join(map(os.path.normpath, made.outputs))}.")
@@ -192,8 +178,6 @@ def experiment(
 @with_flags
 def describe(arguments: ProblemAndFiles, as_json: AsJson = False, quiet: Quiet = False, **options: Any) -> None:
     """Show how a problem was read, its size and its risks."""
-    from pacsim.output.description import description_text
-
     problem, options = _one_with_files(arguments, options)
     with progress_meter(quiet) as progress:
         summary = pacsim.describe(problem, progress=progress, **options)
@@ -204,8 +188,6 @@ def describe(arguments: ProblemAndFiles, as_json: AsJson = False, quiet: Quiet =
 @with_plugins
 def problems() -> None:
     """List every problem, with its parameters at their defaults."""
-    from pacsim.problems.build import PROBLEMS, TABLE_PROBLEMS, plugged_in
-
     say(f"Built in:\n{PROBLEMS.manual()}\n")
     say(f"From files, named after the problem or with --data:\n{TABLE_PROBLEMS.manual()}")
     if plugged_in():
@@ -216,11 +198,9 @@ def problems() -> None:
 @with_plugins
 def learners() -> None:
     """List every learner, with its parameters at their defaults."""
-    from pacsim.learners.catalogue import LEARNERS, plugged_in
-
     say(f"Ties are random, worst, best or first.\n{LEARNERS.manual()}")
-    if plugged_in():
-        say(f"\nFrom plug-ins: {', '.join(plugged_in())}")
+    if plugged_in_learners():
+        say(f"\nFrom plug-ins: {', '.join(plugged_in_learners())}")
 
 
 def execute() -> None:

@@ -10,6 +10,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
+lazy from rich.console import Console
+lazy from rich.progress import BarColumn, TaskProgressColumn, TextColumn
+lazy from rich.progress import Progress as Bars
+
 from pacsim.cli.console import tell
 from pacsim.messages import Progress
 from pacsim.output.text import printable
@@ -71,12 +75,9 @@ class _Meter:
 
 
 def _new_bar() -> Any:
-    from rich.console import Console
-    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
-
     columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn()
     options: dict[str, Any] = {"transient": True, "redirect_stdout": False, "auto_refresh": False}
-    return Progress(*columns, TextColumn("{task.fields[seconds]}"), console=Console(stderr=True), **options)
+    return Bars(*columns, TextColumn("{task.fields[seconds]}"), console=Console(stderr=True), **options)
 
 
 @contextmanager

@@ -91,11 +91,11 @@ class Column:
     averages_zero_one: bool = False  # whether its cells are means of results that were all 0 or 1
 
     @classmethod
-    def of_floats(cls, name: str | None, position: int, floats: Floats) -> "Column":
+    def of_floats(cls, name: str | None, position: int, floats: Floats) -> Column:
         return cls(name, position, Vocabulary(floats), np.arange(len(floats), dtype=np.int32))
 
     @classmethod
-    def from_series(cls, name: str | None, position: int, series: pd.Series) -> "Column":
+    def from_series(cls, name: str | None, position: int, series: pd.Series) -> Column:
         if series.dtype == np.float64:
             return cls.of_floats(name, position, series.to_numpy())
         if isinstance(series.dtype, pd.CategoricalDtype):
@@ -109,7 +109,7 @@ class Column:
         return cls(name, position, Vocabulary(np.array(texts, object)), codes)
 
     @classmethod
-    def from_list(cls, name: str | None, position: int, values: list[Any]) -> "Column":
+    def from_list(cls, name: str | None, position: int, values: list[Any]) -> Column:
         """From Python's values, as JSON gives them. None is blank."""
         kinds = set(map(type, values))
         if kinds <= {float, type(None)}:
@@ -132,7 +132,7 @@ class Column:
         return cls(name, position, Vocabulary(np.array(texts, object)), codes)
 
     @classmethod
-    def combined(cls, columns: Sequence["Column"]) -> "Column":
+    def combined(cls, columns: Sequence[Column]) -> Column:
         """The names that several columns make together, joined by plus signs. Blank where any is."""
         if len(columns) == 1:
             return columns[0]
@@ -149,14 +149,14 @@ class Column:
         return cls("+".join(column.title for column in columns), 0, Vocabulary(texts), codes)
 
     @classmethod
-    def concatenate(cls, columns: Sequence["Column"]) -> "Column":
+    def concatenate(cls, columns: Sequence[Column]) -> Column:
         whole = cls._concatenated(columns)
         if any(column.averages_zero_one for column in columns):
             whole.averages_zero_one = all(column.is_zero_one().all() for column in columns)
         return whole
 
     @classmethod
-    def _concatenated(cls, columns: Sequence["Column"]) -> "Column":
+    def _concatenated(cls, columns: Sequence[Column]) -> Column:
         first = columns[0]
         if all(column.vocabulary is first.vocabulary for column in columns):
             return replace(first, codes=np.concatenate([column.codes for column in columns]))
@@ -170,12 +170,12 @@ class Column:
         comma_is_decimal = all(column.vocabulary.comma_is_decimal for column in columns)
         return cls(first.name, first.position, Vocabulary(np.array(list(code_of), object), comma_is_decimal), codes)
 
-    def _compacted(self) -> "Column":
+    def _compacted(self) -> Column:
         """With a vocabulary of its own, which has only its cells."""
         codes, used = pd.factorize(self.codes)
         return replace(self, vocabulary=replace(self.vocabulary, cells=self.vocabulary.cells[used]), codes=codes)
 
-    def select(self, rows: Ints | Bools) -> "Column":
+    def select(self, rows: Ints | Bools) -> Column:
         return replace(self, codes=self.codes[rows])
 
     def keep(self, rows: Ints | Bools) -> None:

@@ -5,7 +5,6 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path, PurePath
-from typing import TypeVar
 
 from pacsim.data.formats import workbooks
 from pacsim.data.formats.endings import READERS
@@ -23,8 +22,6 @@ _COMPANIONS = {
     r".*eval_results\.json": r".*\.jsonl",
     r"resolved_by_repo\.json": r"(?!results\.json).*",
 }
-
-AnyPath = TypeVar("AnyPath", bound=PurePath)
 
 
 def data_files(options: DataOptions, may_be_none: bool = False) -> list[Path]:
@@ -73,7 +70,7 @@ def _files_in(path: Path) -> list[Path]:
     return [path / file for file in results_among(files) or zips]
 
 
-def results_among(files: Sequence[AnyPath]) -> list[AnyPath]:
+def results_among[AnyPath: PurePath](files: Sequence[AnyPath]) -> list[AnyPath]:
     """Of all that lies in a folder or a zip, and below."""
     folders = defaultdict(list)
     for file in files:

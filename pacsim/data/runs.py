@@ -61,7 +61,7 @@ class _Task:
                 )
             self.witnesses[name] = distinct, prints[last]
 
-    def agrees(self, other: "_Task", witness: str) -> bool | None:
+    def agrees(self, other: _Task, witness: str) -> bool | None:
         """On the ids that both have. None if either lacks the witness."""
         if witness not in self.witnesses or witness not in other.witnesses:
             return None
@@ -70,7 +70,7 @@ class _Task:
         shared, mine, theirs = np.intersect1d(ids, other_ids, assume_unique=True, return_indices=True)
         return bool(len(shared)) and bool((prints[mine] == other_prints[theirs]).all())
 
-    def has_examples_of(self, other: "_Task", has_one_model: bool) -> bool:
+    def has_examples_of(self, other: _Task, has_one_model: bool) -> bool:
         """For two that differ only in their arguments."""
         if self.agrees(other, self.origin.target) is False:
             return False
@@ -80,7 +80,7 @@ class _Task:
         are_same = self.agrees(other, self.origin.document)
         return has_one_model if are_same is None else are_same
 
-    def is_copy_of(self, other: "_Task") -> bool:
+    def is_copy_of(self, other: _Task) -> bool:
         """For two of different names."""
         name = self.origin.document
         if not self.agrees(other, name) or self.agrees(other, self.origin.target) is False:

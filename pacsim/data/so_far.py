@@ -51,7 +51,7 @@ def read_so_far(options: DataOptions, expects: Expects, models: Collection[str],
             table = file.read(hints)
             table.name = file.name
             collector.add(_answering_pairs(prepared(table, options, expects), options), file.path)
-        except (NoRows, EmptyLog, OtherTask):
+        except NoRows, EmptyLog, OtherTask:
             continue
     if not collector.files:
         return SoFar([], [], "")

@@ -52,7 +52,7 @@ class Table:
     is_joined: bool = False  # then rows are known by their id, and not by their line
 
     @classmethod
-    def from_columns(cls, name: str, columns: list[Column], first_line: int = 1) -> "Table":
+    def from_columns(cls, name: str, columns: list[Column], first_line: int = 1) -> Table:
         """Without its empty rows, its copies of the header, and its empty columns that have no name."""
         columns = [column for column in columns if column.name or not column.is_blank().all()]
         is_empty = np.ones(columns[0].n_rows if columns else 0, bool)

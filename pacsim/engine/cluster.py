@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from pacsim.engine.job import Job, Payload
+from pacsim.engine.job import Job
 from pacsim.engine.runner import Chunk, tally_elsewhere
 from pacsim.messages import InputError, log
 from pacsim.plugins import users_traceback
@@ -33,7 +33,7 @@ class ClusterError(OSError):
     """The cluster could not do the work."""
 
 
-def _tally(digest: str, job: Job[Payload], payload: Payload, first_trial: int, n_trials: int) -> np.ndarray:
+def _tally[Payload](digest: str, job: Job[Payload], payload: Payload, first_trial: int, n_trials: int) -> np.ndarray:
     if digest != _own_digest():
         raise InputError("a worker runs another version of pacsim. Install the same one on every machine.")
     return tally_elsewhere(job, payload, first_trial, n_trials)
@@ -84,10 +84,10 @@ class Cluster:
         self.payload: Any = None
         self.sent: Any = None
 
-    def tallies(self, payload: Payload, chunks: Iterable[Chunk[Payload]], cost: float) -> Iterator[np.ndarray]:
+    def tallies[Payload](self, payload: Payload, chunks: Iterable[Chunk[Payload]], cost: float) -> Iterator[np.ndarray]:
         try:
             yield from self._in_order(self._remote(payload), chunks)
-        except (InputError, ClusterError):
+        except InputError, ClusterError:
             raise
         except (Exception, CancelledError) as error:  # whatever a worker raised, or Dask in its place
             if users_traceback(error):
@@ -104,7 +104,7 @@ class Cluster:
             self.payload = payload
         return self.sent
 
-    def _in_order(self, remote: Any, chunks: Iterable[Chunk[Payload]]) -> Iterator[np.ndarray]:
+    def _in_order[Payload](self, remote: Any, chunks: Iterable[Chunk[Payload]]) -> Iterator[np.ndarray]:
         pending: deque[Any] = deque()
         room = 0
         looked_at = -np.inf

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pacsim.arrays import Bools
-from pacsim.engine.job import Estimates, Job, Payload
+from pacsim.engine.job import Estimates, Job
 from pacsim.engine.runner import Stage
 
 _FIRST_ROUND = 1024
@@ -58,7 +58,7 @@ def _estimate(job: Job, tally: np.ndarray, trials: int, n_rounds: int, alpha: fl
     return job.estimate(tally, trials, alpha / (1 if job.holds_at_all_counts else n_rounds))
 
 
-def finish(stage: Stage[Payload], jobs: Sequence[Job[Payload]], effort: Effort) -> list[Finished]:
+def finish[Payload](stage: Stage[Payload], jobs: Sequence[Job[Payload]], effort: Effort) -> list[Finished]:
     """Run each job until all of its cells are precise enough, or to the cap.
 
     The rounds are fixed beforehand and share α equally, so the interval holds wherever sampling stops.

@@ -1,6 +1,7 @@
 """Two-sided confidence intervals that hold at every sample size."""
 
 import numpy as np
+lazy from scipy.special import betainc, betaincc, betainccinv, betaincinv
 
 from pacsim.arrays import Floats, Ints
 
@@ -12,8 +13,6 @@ _AGREEMENT = 1e-7
 
 def clopper_pearson(hits: Ints, trials: float, alpha: float) -> tuple[Floats, Floats]:
     """Exact limits for a binomial proportion, from beta quantiles."""
-    from scipy.special import betainc, betaincc, betainccinv, betaincinv
-
     k = np.asarray(hits, float)
     low = _limit(betainc, betaincinv, np.maximum(k, 1), trials - k + 1, alpha / 2, outer=0.0)
     high = _limit(betaincc, betainccinv, k + 1, np.maximum(trials - k, 1), alpha / 2, outer=1.0)

@@ -2,7 +2,7 @@
 
 import hashlib
 from abc import ABC, abstractmethod
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,8 +13,6 @@ CELL_BASE = 2**32  # above any m
 
 _CHUNK_NANOSECONDS = 20e6
 
-Payload = TypeVar("Payload")
-
 
 class Cells(NamedTuple):
     """A cell is one ε and one m. These are some cells, side by side."""
@@ -23,7 +21,7 @@ class Cells(NamedTuple):
     m: Ints
 
     @classmethod
-    def at_one_eps(cls, e: int, sizes: Ints) -> "Cells":
+    def at_one_eps(cls, e: int, sizes: Ints) -> Cells:
         return cls(np.full(len(sizes), e), sizes)
 
     @property
@@ -35,7 +33,7 @@ class Cells(NamedTuple):
         """Each cell as one number, so that they sort by ε and then by m."""
         return self.e * CELL_BASE + self.m
 
-    def where(self, is_chosen: Bools) -> "Cells":
+    def where(self, is_chosen: Bools) -> Cells:
         return Cells(self.e[is_chosen], self.m[is_chosen])
 
     def sizes_by_eps(self) -> dict[int, Ints]:
@@ -63,7 +61,7 @@ class Estimates(NamedTuple):
         return np.where(np.isnan(width), np.inf, width)
 
 
-class Job(ABC, Generic[Payload]):
+class Job[Payload](ABC):
     """Tallies merge by addition. What is large is kept apart, as the payload, so that a cluster is sent it once."""
 
     method = "direct"

@@ -60,7 +60,7 @@ class SavedLedger(Ledger):
                     return {}
                 index = json.loads(archive.read("index"))
                 numbers = np.frombuffer(archive.read("tallies"), "<f8")
-        except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
+        except OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile:
             return {}
         parts = np.split(numbers, np.cumsum([math.prod(shape) for _, _, shape in index]))
         return {key: (trials, part.reshape(shape)) for (key, trials, shape), part in zip(index, parts)}

@@ -3,13 +3,13 @@
 from bisect import bisect_left
 
 import numpy as np
+lazy from scipy.special import betainc, betaincc
 
 from pacsim.arrays import Floats, Ints
 
 
 def _critical_counts(trials: int, delta: float, alpha: float) -> tuple[int, int]:
     """Hits below the first count show a chance to be below δ, and hits from the second on show it to be above."""
-    from scipy.special import betainc, betaincc
 
     def at_most(hits: int) -> float:
         return betaincc(hits + 1, trials - hits, delta) if hits < trials else 1.0

@@ -3,27 +3,28 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Generic, Protocol
+from typing import Protocol
 
 import numpy as np
+lazy from joblib import Parallel, delayed
 
-from pacsim.engine.job import Job, Payload
+from pacsim.engine.job import Job
 from pacsim.engine.ledger import Entry, Ledger
 from pacsim.messages import Progress
 from pacsim.plugins import users_traceback
 
-Chunk = tuple[Job[Payload], int, int]  # first trial, number of trials
+type Chunk[Payload] = tuple[Job[Payload], int, int]  # first trial, number of trials
 
 _FAILED_CHUNK = "pacsim_chunk"
 _NOT_WORTH_THREADS = 30e6  # nanoseconds; joblib looks for results only every 10 ms
 
 
 class Workers(Protocol):
-    def tallies(self, payload: Payload, chunks: Iterable[Chunk[Payload]], cost: float) -> Iterator[np.ndarray]:
+    def tallies[Payload](self, payload: Payload, chunks: Iterable[Chunk[Payload]], cost: float) -> Iterator[np.ndarray]:
         """Each chunk's tally, in the order given."""
 
 
-def tally_elsewhere(job: Job[Payload], payload: Payload, first: int, count: int) -> np.ndarray:
+def tally_elsewhere[Payload](job: Job[Payload], payload: Payload, first: int, count: int) -> np.ndarray:
     """On a worker. An error in users' code takes its chunk back with it."""
     try:
         return job.tally(payload, first, count)
@@ -53,12 +54,10 @@ class Local:
     def __init__(self, count: int | None) -> None:
         self.count = min(count, 4 * (os.cpu_count() or 1)) if count else -1
 
-    def tallies(self, payload: Payload, chunks: Iterable[Chunk[Payload]], cost: float) -> Iterator[np.ndarray]:
+    def tallies[Payload](self, payload: Payload, chunks: Iterable[Chunk[Payload]], cost: float) -> Iterator[np.ndarray]:
         if self.count == 1 or cost < _NOT_WORTH_THREADS:
             yield from (job.tally(payload, first, count) for job, first, count in chunks)
             return
-        from joblib import Parallel, delayed
-
         backend = "loky" if getattr(payload, "holds_gil", False) else "threading"
         parallel = Parallel(self.count, backend=backend, return_as="generator", max_nbytes=None)
         yield from parallel(delayed(tally_elsewhere)(job, payload, first, count) for job, first, count in chunks)
@@ -70,12 +69,12 @@ class Runner:
     ledger: Ledger
     progress: Progress | None = None
 
-    def stage(self, label: str, payload: Payload) -> "Stage[Payload]":
+    def stage[Payload](self, label: str, payload: Payload) -> Stage[Payload]:
         return Stage(self, next(self.ledger.stage_numbers), label, payload)
 
 
 @dataclass(frozen=True)
-class Stage(Generic[Payload]):
+class Stage[Payload]:
     """Some jobs on one payload."""
 
     runner: Runner

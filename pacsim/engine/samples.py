@@ -24,13 +24,13 @@ class Samples:
         fill_units(self.keys, purpose, first, units)
         return units
 
-    def part(self, trials: Ints | slice, n_sizes: int | None = None) -> "Samples":
+    def part(self, trials: Ints | slice, n_sizes: int | None = None) -> Samples:
         """Some of the trials, at the first few sizes."""
         sizes = self.sizes[:n_sizes]
         draws = self.draws[trials] if n_sizes is None else np.ascontiguousarray(self.draws[trials, : sizes[-1]])
         return Samples(self.keys[trials], draws, sizes)
 
-    def prefixes(self, n_open: Ints) -> Iterator[tuple[Ints, "Samples"]]:
+    def prefixes(self, n_open: Ints) -> Iterator[tuple[Ints, Samples]]:
         """Trial t is needed only at its first n_open[t] sizes. Yields a few groups of trials that cover those."""
         left = np.flatnonzero(n_open)
         while len(left):
@@ -73,7 +73,7 @@ class Sampler:
     replacement: bool
 
     @classmethod
-    def of(cls, setting: Setting) -> "Sampler":
+    def of(cls, setting: Setting) -> Sampler:
         rates = setting.flip_rates if setting.noise.is_present else np.empty(0)
         return cls(setting.problem.distribution.source, (rates * 2.0**64).astype(np.uint64), setting.replacement)
 

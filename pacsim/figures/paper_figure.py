@@ -8,6 +8,7 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.legend import Legend
+lazy from matplotlib import pyplot
 
 from pacsim.figures.style import TRUE_TYPE, applied
 from pacsim.options.figure import STYLES
@@ -80,7 +81,6 @@ class PaperFigure(Figure):
     def _ipython_display_(self) -> None:
         """A notebook shows a cell's value, and then every open figure. So showing this one closes it."""
         from IPython.display import display
-        from matplotlib import pyplot
 
         size = {"image/png": {"width": round(100 * self.get_figwidth())}}
         display({"image/png": self.render("png"), "text/plain": repr(self)}, raw=True, metadata=size)
@@ -93,8 +93,6 @@ def handed_over(figure: Any, ax: Axes | None) -> Figure:
     matplotlib.rcParams.update(TRUE_TYPE)
     if ax is not None:
         return figure
-    from matplotlib import pyplot
-
     pyplot.draw_if_interactive()  # this picks the backend, whose settings must outlast the next line
     with matplotlib.rc_context({"figure.max_open_warning": 0}):
         return pyplot.figure(FigureClass=lambda *args, **options: figure)  # type: ignore[arg-type]

@@ -22,7 +22,7 @@ class Run(NamedTuple):
     number: int = 1
     slope: int = 0
 
-    def above(self, most: int) -> "Run":
+    def above(self, most: int) -> Run:
         skipped = max(0, most + 1 - self.first)
         return Run(self.first + skipped, self.last, self.number + self.slope * skipped, self.slope)
 

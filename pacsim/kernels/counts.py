@@ -30,7 +30,7 @@ class Urns(NamedTuple):
     state: Words  # of the generator, in one word
 
     @classmethod
-    def empty(cls, n_items: int) -> "Urns":
+    def empty(cls, n_items: int) -> Urns:
         alias, items, counts = (np.zeros(shape, np.int32) for shape in [(n_items, 2), 256, n_items])
         return cls(np.empty(n_items), np.empty(n_items), alias, items, counts, np.zeros(1, np.uint64))
 

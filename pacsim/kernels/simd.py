@@ -33,7 +33,7 @@ class Lanes(types.Type):
         super().__init__(f"Lanes({'f' if is_real else 'u'}{bits}x{count})")
 
     @classmethod
-    def of(cls, array: Any, width: Any) -> "Lanes":
+    def of(cls, array: Any, width: Any) -> Lanes:
         return cls(array.dtype.bitwidth, width.count, isinstance(array.dtype, types.Float))
 
     @property

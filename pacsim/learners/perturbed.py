@@ -7,6 +7,7 @@ import math
 from fractions import Fraction
 
 import numpy as np
+lazy from scipy.special import ndtri
 
 from pacsim.arrays import Floats
 from pacsim.engine.samples import Samples
@@ -51,8 +52,6 @@ def _perturbed(setting: Setting, privacy: Fraction, factor: Fraction, at: str) -
 
 def noise(samples: Samples, n_weights: int) -> Floats:
     """With density in proportion to exp(−‖b‖): a uniform direction, and a gamma length."""
-    from scipy.special import ndtri
-
     directions, lengths = np.split(samples.units(OWN_USE, 2 * n_weights), 2, axis=1)
     directions = ndtri(directions)
     return directions * (-np.log(lengths).sum(axis=1) / np.linalg.norm(directions, axis=1))[:, None]

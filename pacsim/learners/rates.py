@@ -38,7 +38,7 @@ class _Solved(NamedTuple):
     lambdas: Floats
 
     @classmethod
-    def joined(cls, parts: list["_Solved"]) -> "_Solved":
+    def joined(cls, parts: list[_Solved]) -> _Solved:
         return cls(*map(np.concatenate, zip(*parts)))
 
 

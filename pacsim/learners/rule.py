@@ -69,7 +69,7 @@ class Rule(ABC):
         return False
 
     @property
-    def fitting(self) -> "FittingRule | None":
+    def fitting(self) -> FittingRule | None:
         """Itself, if it is of that kind. Asking so spares an import of this module, which loads Numba."""
         return self if isinstance(self, FittingRule) else None
 

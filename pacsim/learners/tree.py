@@ -48,7 +48,7 @@ class Tree:
         return np.zeros(LANES * 2 * self.n_points, np.uint64), np.zeros(LANES * self.n_slots, np.uint64)
 
     @classmethod
-    def over(cls, error_sets: Words, n_points: int) -> "Tree | None":
+    def over(cls, error_sets: Words, n_points: int) -> Tree | None:
         """None where it would be too large."""
         if n_points > _MOST_POINTS or len(error_sets) > _MOST_HYPOTHESES:
             return None

@@ -69,12 +69,12 @@ class Window:
         sums /= self.m
         return sums
 
-    def by_trials(self, n_arrays: int = 1) -> Iterator[tuple[slice, "Window"]]:
+    def by_trials(self, n_arrays: int = 1) -> Iterator[tuple[slice, Window]]:
         """A few trials at a time, so that so many arrays of their scores stay in the cache."""
         for part in slices(len(self.rows), n_arrays * len(self.samples.sizes) * len(self.members), _CACHED_SCORES):
             yield part, replace(self, samples=self.samples.part(part))
 
-    def in_parts(self, score: Callable[["Window"], Floats], cells_each: int) -> Floats:
+    def in_parts(self, score: Callable[[Window], Floats], cells_each: int) -> Floats:
         """For a score that takes `cells_each` floats of working space to a member: a few members at a time."""
         parts = list(slices(len(self.members), cells_each, _MOST_CELLS))
         if len(parts) == 1:

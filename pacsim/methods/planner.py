@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TypeVar
 
 from pacsim.engine.effort import Effort
 from pacsim.engine.job import Cells
@@ -12,9 +11,6 @@ from pacsim.messages import ReachError
 from pacsim.methods.route import ComputedRoute, Route, SampledRoute
 from pacsim.methods.task import Measurement, Task
 from pacsim.quantities.quantity import Series
-
-AnyRoute = TypeVar("AnyRoute", bound=Route)
-Sampled = TypeVar("Sampled", bound=SampledRoute)
 
 _FORCED: ContextVar[str | None] = ContextVar("forced route", default=None)
 
@@ -31,12 +27,12 @@ def forced(name: str) -> Iterator[None]:
         _FORCED.reset(token)
 
 
-def applicable(routes: Sequence[AnyRoute], series: Series) -> list[AnyRoute]:
+def applicable[AnyRoute: Route](routes: Sequence[AnyRoute], series: Series) -> list[AnyRoute]:
     allowed = [route for route in routes if route.name == _FORCED.get()] or routes
     return [route for route in allowed if route.applies(series)]
 
 
-def cheapest(routes: Sequence[Sampled], task: Task, cells: Cells, effort: Effort) -> Sampled:
+def cheapest[Sampled: SampledRoute](routes: Sequence[Sampled], task: Task, cells: Cells, effort: Effort) -> Sampled:
     """Of some that apply. Of equal costs, the first counts."""
     best = routes[0]
     least = float("inf")

@@ -8,7 +8,7 @@ import numpy as np
 
 from pacsim.arrays import Floats
 from pacsim.engine.effort import Effort, finish
-from pacsim.engine.job import Cells, Estimates, Job, Payload, stream_key
+from pacsim.engine.job import Cells, Estimates, Job, stream_key
 from pacsim.engine.runner import Runner, Stage
 from pacsim.quantities.quantity import Series, Truth
 
@@ -23,11 +23,11 @@ class Measurement(NamedTuple):
     at_level: Callable[[float], Estimates] | None = None  # if it was sampled: with limits for another α
 
     @classmethod
-    def certain(cls, method: str, cells: Cells, logs: Floats) -> "Measurement":
+    def certain(cls, method: str, cells: Cells, logs: Floats) -> Measurement:
         return cls(method, cells, Estimates(logs, logs, logs))
 
     @classmethod
-    def zeros(cls, cells: Cells) -> list["Measurement"]:
+    def zeros(cls, cells: Cells) -> list[Measurement]:
         return [cls.certain("exact", cells, np.full(cells.n_cells, -np.inf))] if cells.n_cells else []
 
 
@@ -47,15 +47,15 @@ class Task:
         """All routes of direct sampling, and all learners, draw from it."""
         return stream_key(self.seed, f"{'pilot' if self.is_pilot else 'direct'} {self.purpose}")
 
-    def payload(self, build: Callable[[Series[Truth]], Payload]) -> Payload:
+    def payload[Payload](self, build: Callable[[Series[Truth]], Payload]) -> Payload:
         if build not in self.payloads:
             self.payloads[build] = build(self.series)
         return self.payloads[build]
 
-    def stage(self, payload: Payload) -> Stage[Payload]:
+    def stage[Payload](self, payload: Payload) -> Stage[Payload]:
         return self.runner.stage(f"{self.purpose} {self.series.label}".strip(), payload)
 
-    def finish(self, payload: Payload, jobs: Sequence[Job[Payload]], effort: Effort) -> list[Measurement]:
+    def finish[Payload](self, payload: Payload, jobs: Sequence[Job[Payload]], effort: Effort) -> list[Measurement]:
         finished = finish(self.stage(payload), jobs, effort)
         return [
             Measurement(done.job.method, done.job.cells, done.estimates, done.trials, done.at_level)

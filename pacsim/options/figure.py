@@ -47,7 +47,7 @@ def _limits(value: Any, flag: str) -> Limits:
         low, high = (Decimal(str(end)) for end in items(value, flag, _MOST_LISTED))
         if low < high and low.is_finite() and float(high) < 1e300 and float(low) > -1e300:
             return low, high
-    except (ValueError, InvalidOperation):
+    except ValueError, InvalidOperation:
         pass
     raise InputError(f"{flag} takes two numbers, the lower first, such as 1e-6,10.")
 

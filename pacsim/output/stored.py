@@ -5,12 +5,10 @@ import re
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from pacsim.data.formats.body import EXACT_DECIMALS
 from pacsim.data.formats.text import decode
 from pacsim.messages import InputError
 from pacsim.output.schema import (
@@ -26,8 +24,8 @@ from pacsim.output.schema import (
     is_witness,
 )
 
-Result: TypeAlias = pd.DataFrame | str | PathLike[str]
-Results: TypeAlias = Result | Sequence[Result]
+type Result = pd.DataFrame | str | PathLike[str]
+type Results = Result | Sequence[Result]
 
 _HEADER = re.compile(r'^.*?\b(?:quantity|problem)"? *([,;\t|]).*\bnoise_pos\b', re.IGNORECASE | re.MULTILINE)
 _NUMBER_COLUMNS = {*RUN_COLUMNS, *SIZE_COLUMNS, *BOOTSTRAP_COLUMNS, "weight"} - TEXT_COLUMNS
@@ -58,7 +56,7 @@ def read_results(path: Path) -> pd.DataFrame:
     try:
         stream = io.StringIO(f"{names.lower()}\n{body}")
         options = {"dtype": dict.fromkeys(TEXT_COLUMNS, str), "low_memory": False, "skipinitialspace": True}
-        frame = pd.read_csv(stream, sep=separator, **options, **EXACT_DECIMALS).dropna(how="all")
+        frame = pd.read_csv(stream, sep=separator, **options).dropna(how="all")
     except ValueError as error:
         raise InputError(f"{path} is not a CSV as pacsim writes it: {str(error).strip()}") from None
     for column in _NUMBER_COLUMNS.intersection(frame.select_dtypes(exclude="number")):

@@ -13,6 +13,10 @@ from pacsim.options.study import WORST_CASE
 from pacsim.output.text import GREEK, PLAIN_ERM, noise_text, target_text
 from pacsim.quantities.catalogue import QUANTITIES, TRUTHS
 from pacsim.spec.named import is_named_by, parameters_of
+lazy from pacsim.learners.catalogue import LEARNERS
+lazy from pacsim.problems.build import PROBLEMS, TABLE_PROBLEMS
+lazy from pacsim.problems.distribution import DISTRIBUTIONS
+lazy from pacsim.problems.risk import RISKS
 
 SPECS = ("problem", "distribution", "test_distribution", "learner", "risk")
 
@@ -57,13 +61,7 @@ def symbol(column: str) -> str:
 
 def _catalogue(column: str, label: str) -> Any:
     """These load Numba, so they wait until a label has parameters."""
-    from pacsim.problems.build import PROBLEMS, TABLE_PROBLEMS
-    from pacsim.problems.distribution import DISTRIBUTIONS
-    from pacsim.problems.risk import RISKS
-
     if column == "learner":
-        from pacsim.learners.catalogue import LEARNERS
-
         return LEARNERS
     if column == "problem":
         return TABLE_PROBLEMS if "sha" in parameters_of(label) else PROBLEMS

@@ -54,7 +54,7 @@ class Census(ABC):
 
     @property
     @abstractmethod
-    def table(self) -> "RiskTable":
+    def table(self) -> RiskTable:
         """An entry for each hypothesis. A class that is too large for that raises InputError."""
 
 
@@ -76,7 +76,7 @@ class RiskTable(Census):
         self._minimal_sets: dict[int, MinimalSets] = {}
 
     @property
-    def table(self) -> "RiskTable":
+    def table(self) -> RiskTable:
         return self
 
     @property

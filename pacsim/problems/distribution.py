@@ -7,6 +7,7 @@ from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
+lazy from scipy.special import gammaincinv
 
 from pacsim.arrays import Bools, Floats, Ints, Words
 from pacsim.kernels.draws import Source, fill_alias
@@ -29,11 +30,11 @@ class Distribution:
         self._exact = exact
 
     @staticmethod
-    def uniform(n_points: int) -> "Distribution":
+    def uniform(n_points: int) -> Distribution:
         return Deferred("uniform", n_points, partial(_equal_weights, n_points))
 
     @classmethod
-    def from_fractions(cls, label: str, values: list[Fraction], codes: Ints) -> "Distribution":
+    def from_fractions(cls, label: str, values: list[Fraction], codes: Ints) -> Distribution:
         """Point x weighs values[codes[x]]."""
         scale = math.lcm(*(value.denominator for value in values))
         whole = [int(value * scale) for value in values]
@@ -46,14 +47,14 @@ class Distribution:
         return cls(label, (exact / total).astype(float)[codes], lambda: exact[codes])
 
     @classmethod
-    def from_weights(cls, label: str, weights: Floats) -> "Distribution":
+    def from_weights(cls, label: str, weights: Floats) -> Distribution:
         """Each float stands for its shortest decimal, which is what was typed."""
         if not (np.isfinite(weights) & (weights >= 0)).all():
             raise InputError(f"the weights ({label}) must be finite and at least 0.")
         values, codes = np.unique(weights, return_inverse=True)
         return cls.from_fractions(label, [Fraction(repr(value)) for value in values.tolist()], codes)
 
-    def times(self, label: str, counts: Ints) -> "Distribution":
+    def times(self, label: str, counts: Ints) -> Distribution:
         weights = self.weights * counts
         if self.is_whole and weights.sum() < 2**53:
             return Distribution(label, weights)
@@ -160,8 +161,6 @@ def _geometric(n: int, q: Fraction) -> Distribution:
 
 @DISTRIBUTIONS.add("dirichlet", alpha=positive(1), seed=integer(0))
 def _dirichlet(n: int, alpha: Fraction, seed: int) -> Distribution:
-    from scipy.special import gammaincinv
-
     # By inversion from raw bits, since only those stay the same between versions of NumPy.
     u, v = Stream.DIRICHLET.units(2 * n, seed).reshape(2, n)
     log_gammas = np.log(gammaincinv(float(alpha) + 1, u)) + np.log(v) / float(alpha)

@@ -28,9 +28,7 @@ class Setting:
     delta: Fraction | None = None  # for what is stated at a chance of failure: a quantile, or a certificate
 
     @classmethod
-    def of(
-        cls, problem: Definition, eps: tuple[Fraction, ...], risk: str = "mean", noise: Noise = NO_NOISE
-    ) -> "Setting":
+    def of(cls, problem: Definition, eps: tuple[Fraction, ...], risk: str = "mean", noise: Noise = NO_NOISE) -> Setting:
         named = RISKS.parse(risk)
         if isinstance(problem.hypotheses, Family):
             census = problem.hypotheses.census(problem, named, eps)
@@ -66,7 +64,7 @@ class Setting:
             parts.append("without replacement")
         return ", ".join(part for part in dict.fromkeys(parts) if part not in ("uniform", "mean"))
 
-    def at_eps(self, eps: Fraction) -> "Setting":
+    def at_eps(self, eps: Fraction) -> Setting:
         """The same, with only that ε."""
         other = Setting.of(self.problem, (eps,), self.risk_label, self.noise)
         return replace(other, replacement=self.replacement, delta=self.delta)

@@ -55,7 +55,7 @@ def _given(source: dict[str, Any], weights: Floats) -> Distribution:
 def _from_array(n_points: int, given: Any) -> Distribution:
     try:
         weights = np.array(given, float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError("dist must be a specification such as 'zipf:s=1', or an array of weights.") from None
     if weights.shape != (n_points,):
         raise InputError(f"dist needs one weight for each of the {n_points:,} points, not the shape {weights.shape}.")

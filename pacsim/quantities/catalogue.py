@@ -31,7 +31,7 @@ class Asked(NamedTuple):
     def every(self) -> list[Quantity]:
         return list(dict.fromkeys([*self.if_they_apply, *self.named]))
 
-    def with_bounds_solved(self) -> "Asked":
+    def with_bounds_solved(self) -> Asked:
         """Beside the quantile, a named bound on failure is solved for ε. It also stays if a chance is named too."""
         if quantile.EXCESS_QUANTILE not in self.named:
             return self
@@ -40,7 +40,7 @@ class Asked(NamedTuple):
         kept = [one for one in self.named if has_chance or one not in solvable]
         return self._replace(named=(*kept, *map(quantile.solved_for_eps, solvable)))
 
-    def with_truths(self) -> "Asked":
+    def with_truths(self) -> Asked:
         """With the truth of each bound that is named."""
         truths = [quantity.on for quantity in self.named if isinstance(quantity, Bound)]
         return self._replace(named=(*dict.fromkeys(truth for truth in truths if truth not in self.named), *self.named))

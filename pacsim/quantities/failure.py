@@ -1,27 +1,21 @@
 """The chance that a learner's pick is more than ε worse than the best hypothesis, and the bounds on it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from pacsim.arrays import Bools
 from pacsim.formulas.curves import Curve, fall
-from pacsim.problems import bitsets
 from pacsim.quantities.misleading import MISLEADING, known_bound, no_bad_survivor, risk_sum
 from pacsim.quantities.quantity import Bound, Chance, Gauge, Horizon, Series, Trials, Truth
 from pacsim.spec.numbers import MAX_M, MAX_SEARCHED_M, shown
 from pacsim.theory.guarantees import hoeffding
 from pacsim.theory.horizon import rare_loss_reach, rough_failure
-
-if TYPE_CHECKING:
-    from pacsim.engine.job import Cells
-    from pacsim.learners.rates import Rates
-    from pacsim.learners.rule import Rule
-    from pacsim.problems.setting import Setting
-
+lazy from pacsim.engine.job import Cells
+lazy from pacsim.learners.rates import Rates
+lazy from pacsim.learners.rule import Rule
+lazy from pacsim.problems import bitsets
+lazy from pacsim.problems.setting import Setting
 
 _ROUGH_MARGIN = 2  # a rough curve is followed this far below ln δ
 _LATER = 8

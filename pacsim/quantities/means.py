@@ -1,22 +1,17 @@
 """The truths that are means rather than chances."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from pacsim.arrays import Bools, Floats
 from pacsim.quantities.failure import FAILURE, excess_gauge, picks_a_perfect_one
 from pacsim.quantities.quantity import Gauge, Mean, Series, Trials, Truth
-
-if TYPE_CHECKING:
-    from pacsim.engine.job import Cells
-    from pacsim.learners.rule import Rule
-    from pacsim.problems.setting import Setting
-
+lazy from pacsim.engine.job import Cells
+lazy from pacsim.learners.rule import Rule
+lazy from pacsim.problems.setting import Setting
 
 ASSUMED_REACH = 10  # times the class's largest loss
 

@@ -1,11 +1,8 @@
 """D^m(M), the chance of a misleading sample, and the bounds on it. docs/bounds.md has their sources."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from fractions import Fraction
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,11 +10,9 @@ from pacsim.arrays import Bools, Floats, Ints
 from pacsim.formulas.curves import Curve, counted_power_sum, fall, log_powers, log_sum, pointwise, power_sum
 from pacsim.messages import TooLargeError
 from pacsim.quantities.quantity import Bound, Chance, Gauge, Horizon, Series, Trials, Truth
-
-if TYPE_CHECKING:
-    from pacsim.engine.job import Cells
-    from pacsim.learners.rule import Rule
-    from pacsim.problems.setting import Setting
+lazy from pacsim.engine.job import Cells
+lazy from pacsim.learners.rule import Rule
+lazy from pacsim.problems.setting import Setting
 
 
 class Misleading(Truth):

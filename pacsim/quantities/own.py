@@ -1,7 +1,5 @@
 """A user's own bound: a Python function of m and of some facts about the problem."""
 
-from __future__ import annotations
-
 import inspect
 import math
 from collections.abc import Callable
@@ -9,7 +7,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from fractions import Fraction
 from numbers import Real
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -17,10 +15,8 @@ from pacsim.formulas.curves import Curve, pointwise
 from pacsim.messages import InputError, unknown
 from pacsim.plugins import users_code
 from pacsim.quantities.quantity import Bound, Series, Truth
-
-if TYPE_CHECKING:
-    from pacsim.learners.rule import Rule
-    from pacsim.problems.setting import Setting
+lazy from pacsim.learners.rule import Rule
+lazy from pacsim.problems.setting import Setting
 
 # What a bound may ask for, at the e-th ε.
 _FACTS: dict[str, Callable[[Setting, int], Any]] = {
@@ -83,7 +79,7 @@ def _value(formula: Callable[..., Any], arguments: dict[str, Any], m: int) -> An
     try:
         with np.errstate(all="ignore"):
             value = formula(**arguments)
-    except (ArithmeticError, ValueError):
+    except ArithmeticError, ValueError:
         return None
     return None if isinstance(value, float) and not math.isfinite(value) else value
 

@@ -3,13 +3,10 @@
 That is `failure` solved for ε, and so are its bounds.
 """
 
-from __future__ import annotations
-
 import math
 from dataclasses import replace
 from fractions import Fraction
 from functools import cache, partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -18,10 +15,8 @@ from pacsim.formulas.curves import Curve, exceeds, pointwise
 from pacsim.quantities.failure import FAILURE
 from pacsim.quantities.means import largest_excess
 from pacsim.quantities.quantity import Bound, Quantile, Series, Truth
-
-if TYPE_CHECKING:
-    from pacsim.learners.rule import Rule
-    from pacsim.problems.setting import Setting
+lazy from pacsim.learners.rule import Rule
+lazy from pacsim.problems.setting import Setting
 
 _MOST_LEVELS = 4096  # of excess risk, that are counted one by one
 _EDGE_RATIO = 1.005  # between the edges that stand in for more levels

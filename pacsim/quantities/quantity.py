@@ -1,25 +1,21 @@
 """What a quantity is: a truth, which is measured, or a bound on one, which is a formula."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import TYPE_CHECKING, Generic, Literal, NamedTuple, Protocol, TypeVar
+from typing import Literal, NamedTuple, Protocol
 
 import numpy as np
 
 from pacsim.arrays import Bools, Floats, Ints
 from pacsim.engine.job import Cells
 from pacsim.formulas.curves import Curve
-
-if TYPE_CHECKING:
-    from pacsim.engine.samples import Samples
-    from pacsim.learners.outcome import Outcome
-    from pacsim.learners.rule import Rule
-    from pacsim.learners.window import Window
-    from pacsim.problems.setting import Setting
+lazy from pacsim.engine.samples import Samples
+lazy from pacsim.learners.outcome import Outcome
+lazy from pacsim.learners.rule import Rule
+lazy from pacsim.learners.window import Window
+lazy from pacsim.problems.setting import Setting
 
 
 class Trials(Protocol):
@@ -103,11 +99,8 @@ class Quantity(ABC):
         return None
 
 
-Q = TypeVar("Q", bound=Quantity, covariant=True)
-
-
 @dataclass(frozen=True, eq=False)
-class Series(Generic[Q]):
+class Series[Q: Quantity]:
     """A quantity in one setting, for one learner where one is involved."""
 
     quantity: Q

@@ -1,11 +1,8 @@
 """The chance that some hypothesis's sample loss is more than ε from its risk, and the bound on it."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from fractions import Fraction
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,12 +12,9 @@ from pacsim.problems.bands import ROUNDING, bands_of_floats
 from pacsim.quantities.quantity import Bound, Chance, Gauge, Horizon, Series, Trials, Truth
 from pacsim.rounding import difference, huge_only
 from pacsim.spec.numbers import MAX_M
-
-if TYPE_CHECKING:
-    from pacsim.engine.job import Cells
-    from pacsim.learners.rule import Rule
-    from pacsim.problems.setting import Setting
-
+lazy from pacsim.engine.job import Cells
+lazy from pacsim.learners.rule import Rule
+lazy from pacsim.problems.setting import Setting
 
 _FINEST = 1e-6  # the least ε that the tree's fixed point resolves to within `ROUNDING`
 

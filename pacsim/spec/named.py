@@ -5,12 +5,11 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from pacsim.messages import InputError, unknown
 from pacsim.spec.numbers import exact, shown, whole, whole_text
 
-T = TypeVar("T")
 Values = dict[str, Any]
 
 
@@ -96,7 +95,7 @@ def join(name: str, values: Mapping[str, Any]) -> str:
 
 
 @dataclass(frozen=True)
-class Named(Generic[T]):
+class Named[T]:
     """A checked specification with its defaults filled in."""
 
     name: str
@@ -112,7 +111,7 @@ class Named(Generic[T]):
         return self.maker(*context, *self.values.values())
 
 
-class Catalogue(Generic[T]):
+class Catalogue[T]:
     """Things of one kind, by name. A maker takes its context, then its parameters in order."""
 
     def __init__(self, what: str) -> None:

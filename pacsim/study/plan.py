@@ -1,7 +1,7 @@
 """Choosing the series to report, and matching them with the methods that can do them, before any sampling starts."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 from pacsim.learners.rule import Rule
 from pacsim.messages import BudgetError, InputError, TooLargeError, listing, log
@@ -16,23 +16,21 @@ from pacsim.quantities.quantity import Bound, Quantity, Series
 from pacsim.spec.named import is_named_by
 from pacsim.study.request import Request
 
-T = TypeVar("T")
-
 MOST_UNASKED_SET_UP = 3e9  # nanoseconds, for a table that only a default needs
 
 
-class Use(NamedTuple, Generic[T]):
+class Use[T](NamedTuple):
     """One method's part in a series."""
 
     method: Method
     computed: T | None  # what was asked of it, if the method needs no sampling
 
 
-Plan = dict[Series, list[Use[T]]]
-Compute = Callable[[Series, ComputedMethod], T]
+type Plan[T] = dict[Series, list[Use[T]]]
+type Compute[T] = Callable[[Series, ComputedMethod], T]
 
 
-def plan(request: Request, setting: Setting, compute: Compute[T], *, for_sample_size: bool = False) -> Plan[T]:
+def plan[T](request: Request, setting: Setting, compute: Compute[T], *, for_sample_size: bool = False) -> Plan[T]:
     """What was asked by name must apply. Of the defaults and of `all`, what does not is left out.
 
     What needs no sampling is computed here, since only that shows whether it is within its budget.
@@ -118,7 +116,7 @@ def _clause(error: BudgetError) -> str:
     return str(error).removesuffix(".")
 
 
-def _uses(series: Series, methods: list[Method], compute: Compute[T], skipped: list[_Skipped]) -> list[Use[T]]:
+def _uses[T](series: Series, methods: list[Method], compute: Compute[T], skipped: list[_Skipped]) -> list[Use[T]]:
     """A method that cannot do the series is skipped. A class too large for every method raises TooLargeError."""
     if FORMULA.can_do(series):
         return [Use(FORMULA, compute(series, FORMULA))]

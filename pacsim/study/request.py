@@ -51,12 +51,12 @@ class Request:
     def has_fitted_learner(self) -> bool:
         return any(isinstance(learner, FittedLearner) for learner in self.learners)
 
-    def at_deltas(self, deltas: Sequence[Fraction]) -> "Request":
+    def at_deltas(self, deltas: Sequence[Fraction]) -> Request:
         """With each setting once for each δ."""
         return replace(self, settings=[replace(setting, delta=delta) for setting in self.settings for delta in deltas])
 
     @classmethod
-    def parse(cls, problems: Any, given: Mapping[str, Any]) -> "Request":
+    def parse(cls, problems: Any, given: Mapping[str, Any]) -> Request:
         options = StudyOptions.parse(given)
         quantities = parse_quantities(options.quantity).with_bounds_solved() if options.quantity else None
         specs = [spec.lower() for spec in (*options.dist, options.target) if isinstance(spec, str)]

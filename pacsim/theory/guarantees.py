@@ -3,20 +3,15 @@
 A function here returns None where its proof does not apply.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from fractions import Fraction
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from pacsim.arrays import Floats, Ints
 from pacsim.formulas.curves import Curve
-
-if TYPE_CHECKING:
-    from pacsim.problems.setting import Setting
+lazy from pacsim.problems.setting import Setting
 
 Guarantee = Callable[[Fraction], Curve]  # from ε
 

@@ -1,16 +1,10 @@
 """Roughly how failure falls with m. It chooses which sizes to look at, and is never reported as a value."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from pacsim.arrays import slices
 from pacsim.formulas.curves import Curve, counted_power_sum, power_sum
-
-if TYPE_CHECKING:
-    from pacsim.problems.setting import Setting
+lazy from pacsim.problems.setting import Setting
 
 
 def rough_failure(setting: Setting, e: int) -> Curve:

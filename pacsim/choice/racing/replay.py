@@ -43,7 +43,7 @@ class _Tally(NamedTuple):
     picked: Ints
 
     @classmethod
-    def of(cls, packed: Ints) -> "_Tally":
+    def of(cls, packed: Ints) -> _Tally:
         wrong, undecided, examples, rounds = packed[:4].tolist()
         return cls(wrong, undecided, examples, rounds, *np.split(packed[4:], 2))
 

@@ -1,16 +1,11 @@
 """Zip archives, unpacked within the limits."""
 
 import io
-import sys
+import zipfile
 from collections.abc import Iterable, Iterator
 
 from pacsim.data.formats.limits import MAX_BYTES, check_bytes
 from pacsim.messages import InputError
-
-if sys.version_info >= (3, 14):
-    import zipfile
-else:
-    from backports.zstd import zipfile
 
 _READ_BYTES = 4096  # at a time, so that a member that lies about its size cannot fill the memory
 _METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_ZSTANDARD)  # others unpack 4 kB to gigabytes

@@ -1,10 +1,9 @@
-"""The rows of a delimited file, through pandas's parser, with the same result in each of its versions."""
+"""The rows of a delimited file, through pandas's parser."""
 
 import io
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from typing import Any
 
 import pandas as pd
 
@@ -17,10 +16,6 @@ _PIECE_BYTES = 2**22
 _LEAST_PIECE_ROWS = 20_000  # each column of a piece has a fixed cost
 _JUDGED_ROWS = 50
 _MANY_DECIMALS = 20
-
-# Before 3.1 decimals are rounded correctly only on request, and from 3.1 the request is deprecated.
-_IS_OLD = tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1)
-EXACT_DECIMALS: dict[str, Any] = {"float_precision": "round_trip"} if _IS_OLD else {}
 
 
 def parse_body(body: bytes, delimiter: str, head: list[Row], width: int, used: list[int], hints: Hints) -> list[Column]:
@@ -81,7 +76,6 @@ def _parse_piece(piece: memoryview, delimiter: str, decimal: str, width: int, ki
         skipinitialspace=True,
         decimal=decimal,
         low_memory=False,
-        **EXACT_DECIMALS,
     )
     columns = [Column.from_series(None, i + 1, series) for i, series in frame.items() if i in kinds]
     return [replace(column, codes=column.codes[1:]) for column in columns]

@@ -53,7 +53,7 @@ def reading(name: str) -> Iterator[None]:
         yield
     except ImportError:
         raise InputError(f"reading {name} needs the extra `formats`: pip install '.[formats]'.") from None
-    except (InputError, MemoryError):
+    except InputError, MemoryError:
         raise
     except Exception as error:  # each library has its own errors for a damaged file, and a log may lack any field
         cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error) or "it ends too soon"

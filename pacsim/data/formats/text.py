@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from itertools import islice, zip_longest
 
 import pandas as pd
+lazy from bs4.dammit import UnicodeDammit
 
 from pacsim.data.column import Column
 from pacsim.data.formats.body import parse_body
@@ -28,8 +29,6 @@ _LONGEST_CELL = 2**30  # a cell may hold a whole prompt
 
 
 def decode(name: str, raw: bytes) -> str:
-    from bs4.dammit import UnicodeDammit
-
     # Latin-1 takes any bytes, so no detector that happens to be installed is ever asked.
     text = UnicodeDammit(raw or b"\n", user_encodings=["utf-8", "windows-1252", "latin-1"]).unicode_markup
     if text is None or "\0" in text:

@@ -56,7 +56,7 @@ class OneWord(NamedTuple):
     stride: int  # the draws from D that a row stands for
 
     @classmethod
-    def of(cls, space: VersionSpace, sizes: Ints, trials: int) -> "OneWord":
+    def of(cls, space: VersionSpace, sizes: Ints, trials: int) -> OneWord:
         """With the longest stride that divides the sizes, and that the trials repay."""
         word = cls(space.blocks.right.ravel(), space.blocks.present[0, 0], space.source, 1)
         step = int(np.gcd.reduce(sizes))

@@ -72,7 +72,7 @@ class Totals(NamedTuple):
     counts_mistakes: bool
 
     @classmethod
-    def of(cls, series: Series) -> "Totals | None":
+    def of(cls, series: Series) -> Totals | None:
         """None where rounding could decide a pick."""
         assert series.rule is not None
         merged = MergedClass(series.rule.rates(series.setting).summing)

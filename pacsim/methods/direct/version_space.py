@@ -85,7 +85,7 @@ class VersionSpace:
     fewest_survivors: int  # in a sample that some bad hypothesis survives, among those that are counted
 
     @classmethod
-    def of(cls, series: Series[Truth]) -> "VersionSpace":
+    def of(cls, series: Series[Truth]) -> VersionSpace:
         """With ties `worst`, to fail is to be misled."""
         problem = series.setting.problem
         table = series.setting.table

@@ -77,7 +77,7 @@ class Observer:
     holds_gil: bool = False
 
     @classmethod
-    def of(cls, series: Series[Truth]) -> "Observer":
+    def of(cls, series: Series[Truth]) -> Observer:
         setting = series.setting
         rule = series.rule
         count = setting.problem.n_hypotheses

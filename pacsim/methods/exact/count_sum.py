@@ -9,6 +9,8 @@ import math
 from fractions import Fraction
 
 import numpy as np
+lazy from scipy.fft import irfftn, next_fast_len, rfftn
+lazy from scipy.special import gammaln
 
 from pacsim.arrays import Floats, Ints, distinct_rows
 from pacsim.formulas.curves import Curve, log_sum
@@ -99,8 +101,6 @@ class _ExactFailure:
 
     def _by_enumeration(self, m: int) -> float:
         """Over how often each kind of example is drawn."""
-        from scipy.special import gammaln
-
         times = np.arange(m + 1)
         counts = np.zeros(len(self.losses), np.int64)
         log_factors = np.log(self.probability)[:, None] * times - gammaln(times + 1)
@@ -122,7 +122,7 @@ class _ExactFailure:
             return math.inf
         return _NANOSECONDS_TO_A_VECTOR * (sum(sizes) + 1000)
 
-    def _shares(self, steps: Ints, step: float) -> list["_Share"]:
+    def _shares(self, steps: Ints, step: float) -> list[_Share]:
         tilts = self.rates.tilts(self.merged, self.e)
         parts = []
         for f in np.flatnonzero(np.isfinite(tilts.rates)):
@@ -164,8 +164,6 @@ class _Share:
 
     def log_share(self, m: int) -> tuple[float, float]:
         """The share, and the bound on it."""
-        from scipy.fft import irfftn, next_fast_len, rfftn
-
         low, lengths = self.window(m)
         shape = [next_fast_len(n, real=True) for n in lengths.tolist()]
         one_draw = np.zeros(shape)

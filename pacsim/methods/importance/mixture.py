@@ -11,7 +11,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from pacsim.arrays import Floats, Ints, Words
-from pacsim.engine.job import Cells, Estimates, Job, Payload, cells_name, stream_key, unit_means
+from pacsim.engine.job import Cells, Estimates, Job, cells_name, stream_key, unit_means
 from pacsim.engine.samples import trial_keys
 from pacsim.formulas.curves import log_powers, power_sum
 from pacsim.kernels.draws import FORCED, fill_units
@@ -21,13 +21,13 @@ from pacsim.methods.task import Measurement, Task
 _MOST_SHARED = 2048  # sizes
 
 
-class MixtureJob(Job[Payload]):
+class MixtureJob[Payload](Job[Payload]):
     """Neighbouring sizes at one ε. h is drawn as for the smallest, and reweighted for the others."""
 
     method = "importance"
     holds_at_all_counts = True
 
-    def __init__(self, mixture: "Mixture", e: int, sizes: Ints, ceiling: Floats, seed: int, purpose: str) -> None:
+    def __init__(self, mixture: Mixture, e: int, sizes: Ints, ceiling: Floats, seed: int, purpose: str) -> None:
         self.e = e
         self.sizes = sizes
         self.ceiling = ceiling

@@ -8,7 +8,7 @@ _MOST_ADDED_PLACES = 12
 
 
 class Terms:
-    def __init__(self, measure: str, finest: float, misleads: Callable[["Terms"], bool] = lambda _: False) -> None:
+    def __init__(self, measure: str, finest: float, misleads: Callable[[Terms], bool] = lambda _: False) -> None:
         """With two digits of the finest difference that matters, and more for as long as rounding `misleads`."""
         self.measure = measure
         self.is_percent = measure in ("accuracy", "error rate")

@@ -60,7 +60,7 @@ class Space(NamedTuple):
     count_state: Words  # the same for the number of close examples, and then for splitting a branch
 
     @classmethod
-    def of(cls, d: int, k: int) -> "Space":
+    def of(cls, d: int, k: int) -> Space:
         in_target = pack(np.arange(d) < k)
         every = pack(np.ones(d, bool))
         sets = np.zeros((6, n_words(d)), np.uint64)

@@ -33,7 +33,7 @@ class Line(NamedTuple):
     neg: float
 
     @classmethod
-    def of(cls, n: int, start: int, stop: int, is_ray: bool, noise: Noise) -> "Line":
+    def of(cls, n: int, start: int, stop: int, is_ray: bool, noise: Noise) -> Line:
         return cls(float(n), float(start), float(stop), is_ray, float(noise.pos), float(noise.neg))
 
 
@@ -45,7 +45,7 @@ class _Sample(NamedTuple):
     buckets: Ints  # room for sorting
 
     @classmethod
-    def up_to(cls, sizes: Ints) -> "_Sample":
+    def up_to(cls, sizes: Ints) -> _Sample:
         room = held_size(sizes) + 1
         return cls(np.empty(room), np.empty(room, np.int32), np.empty(room + 1, np.int32))
 

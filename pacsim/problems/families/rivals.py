@@ -6,6 +6,7 @@ from fractions import Fraction
 from functools import partial
 
 import numpy as np
+lazy from scipy.stats import binom
 
 from pacsim.arrays import Floats, Ints, Words
 from pacsim.formulas.curves import Curve, log_sum, pointwise
@@ -179,8 +180,6 @@ class Rivals(Family):
 
 def _log_binomial(m: int, risk: Fraction) -> Floats:
     """Of each number of mistakes."""
-    from scipy.stats import binom
-
     if m > MAX_SEARCHED_M:
         raise ReachError(f"it is summed only up to m = {MAX_SEARCHED_M:,}")
     return binom.logpmf(np.arange(m + 1), m, float(risk))

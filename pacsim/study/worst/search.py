@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import cycle, islice, repeat
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -61,8 +61,6 @@ _N_FINALISTS = 8  # roughly, over all sizes
 _TRIALS_TO_A_SELECTING_ONE = 8
 _ENOUGH_TO_SELECT = 1000  # trials, however dear
 
-Tried = TypeVar("Tried", Start, Candidate)
-
 
 class _Call(Job[Subject]):
     """A piece of the search as a job of one trial, whose tally is its result. It is spread and saved like any job."""
@@ -78,7 +76,7 @@ class _Call(Job[Subject]):
         return self.function(payload)
 
 
-class _Judged(NamedTuple, Generic[Tried]):
+class _Judged[Tried: (Start, Candidate)](NamedTuple):
     one: Tried
     value: float
 
@@ -218,7 +216,7 @@ class Search:
             return []
         return [start for start, _ in self._judged(f"variations {number + 1}", varied, m)[:_N_VARIATIONS_KEPT]]
 
-    def _judged(self, step: str, tried: list[Tried], m: int) -> list[_Judged[Tried]]:
+    def _judged[Tried: (Start, Candidate)](self, step: str, tried: list[Tried], m: int) -> list[_Judged[Tried]]:
         """The hardest first."""
         values = self._estimates(step, tried, np.array([m]), _JUDGING)[:, 0]
         return [_Judged(tried[c], values[c]) for c in _ranked(values)]

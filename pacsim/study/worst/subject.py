@@ -28,7 +28,7 @@ class Candidate(NamedTuple):
     weights: Floats
 
     @classmethod
-    def of(cls, target: int, weights: Floats) -> "Candidate":
+    def of(cls, target: int, weights: Floats) -> Candidate:
         return cls(target, np.round(weights * (UNITS / weights.sum())))
 
     @property
@@ -40,7 +40,7 @@ class Candidate(NamedTuple):
         return np.r_[self.target, self.weights]
 
     @classmethod
-    def from_array(cls, array: Floats) -> "Candidate":
+    def from_array(cls, array: Floats) -> Candidate:
         return cls(int(array[0]), array[1:])
 
 

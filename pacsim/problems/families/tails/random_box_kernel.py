@@ -61,7 +61,7 @@ class Work(NamedTuple):
     patch_state: Words
 
     @classmethod
-    def empty(cls) -> "Work":
+    def empty(cls) -> Work:
         box, widened, tried = np.zeros((3, 4))
         sure, free = np.zeros((2, 2, 4))
         state, patch_state = np.zeros((2, 1), np.uint64)

@@ -11,6 +11,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy.special import rel_entr
 
 from pacsim.arrays import Floats, Ints, Words
 from pacsim.formulas.curves import log_sum
@@ -120,8 +121,6 @@ def _bins(width: float) -> tuple[Floats, Floats]:
 
 @lru_cache(maxsize=1024)
 def _proposal(target: Target, fewest: float, m: int) -> _Proposal:
-    from scipy.special import rel_entr
-
     width, d, n_points = target
     whole = width**d
     volume = whole / n_points
