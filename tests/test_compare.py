@@ -200,3 +200,9 @@ def test_rows_can_name_a_logs_task(cli, test):
     choice = pacsim.choose("correct", data="logs", rows=test)
     assert (choice.best, choice.n_examples, choice.tasks) == ("b", 10, ["short"])
     assert "long, short" in cli("describe", "correct", "logs", "--rows", "task=other", status=2).err
+
+
+def test_a_pass_says_what_it_cannot_allow_for():
+    ratings = pacsim.Problem.from_scores({"main": [4, 5] * 50, "new": [5, 5] * 50})
+    assert "unless rare results are far worse" in str(pacsim.compare(ratings, baseline="main", eps=0.1))
+    assert "rare" not in str(pacsim.compare(ratings, baseline="main", eps=0.1, range="1:5"))

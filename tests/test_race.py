@@ -1,7 +1,7 @@
 """Races: the class, the command and the replay."""
 
 import json
-from itertools import permutations
+from itertools import permutations, product
 from pathlib import Path
 from random import Random
 
@@ -144,6 +144,7 @@ def test_the_fingerprint_is_of_the_models_the_examples_and_the_seed():
     [
         (lambda race: race.tell("a", "q1", 1.5), "outside --range 0:1"),
         (lambda race: race.tell("a", "q1", float("nan")), "nan"),
+        (lambda _: pacsim.Race(MODELS, SCORES), "not a table"),
         (lambda race: race.tell("a", "q1", None), "must be a number"),
         (lambda race: race.tell("a", "q0", 0), "two results, 1 and 0"),
         (lambda race: race.tell("z", "q0", 0), "no pair"),
@@ -205,6 +206,10 @@ def write_layout(layout):
     elif layout == "a file to a model":
         for model in MODELS:
             SCORES[model].rename("correct").to_csv(f"in/{model}.csv", index_label="id")
+    elif layout == "folders of rounds":
+        for model, start in product(MODELS, [0, 150]):
+            Path("in", model, "a").mkdir(parents=True, exist_ok=True)  # as a tool's own folder may be named
+            SCORES[model][start : start + 150].rename("ok").to_csv(f"in/{model}/a/{start}.csv", index_label="id")
     elif layout == "a file to a job, with repeats":
         for job in range(3):
             long_form().sample(frac=1, random_state=job).to_json(f"in/{job}.jsonl", orient="records", lines=True)
@@ -217,7 +222,8 @@ def write_layout(layout):
 
 
 @pytest.mark.parametrize(
-    "layout", ["wide", "a file to a model", "a file to a job, with repeats", "other names, and a stranger"]
+    "layout",
+    ["wide", "a file to a model", "folders of rounds", "a file to a job, with repeats", "other names, and a stranger"],
 )
 def test_any_layout_gives_the_same_race(one_round, layout):
     race = pacsim.Race(MODELS, EXAMPLES)
@@ -232,7 +238,7 @@ def test_a_race_starts_from_nothing_and_asks_again_for_a_blank(one_round):
     first = one_round(status=4)
     assert one_round("empty", status=4) == one_round("empty.csv", status=4) == first
     (_, x), (_, y), (_, z) = first["next"][:3]
-    Path("r.csv").write_text(f"model,example,correct\na,{x},1\na,{y},NA\na,{z},")
+    Path("r.csv").write_text(f"model,example,correct\na,{x},1\na,{y},NA\na,{z},\nb")
     assert one_round("r.csv", status=4)["next"] == first["next"][1:]
 
 
@@ -281,3 +287,36 @@ def test_a_replay_does_not_depend_on_how_many_rows_are_drawn_at_first(monkeypatc
     replays = [pacsim.race(problem, replay=True, trials=20, against=against) for against in ("benchmark", "population")]
     monkeypatch.setattr("pacsim.choice.racing.replay._FIRST_DRAWN", 3)
     assert [pacsim.race(problem, replay=True, trials=20, against=replay.against) for replay in replays] == replays
+
+
+@pytest.mark.parametrize(
+    ("text", "found"),
+    [
+        ("q1\n2\n3\n4\n", {"q1", "2", "3", "4"}),
+        ("problem\nadd\nsort\n", {"add", "sort"}),
+        ('"f[a,b]"\n"f[c,d]"\ng\n', {"f[a,b]", "f[c,d]", "g"}),
+        ("f[a,b]\nf[c,d]\nh[e,f]\n", "holds a comma"),
+        ("task,id\nx,1\nx,2\nx,3\ny,1\ny,2\ny,3\n", "named twice"),
+    ],
+)
+def test_the_list_of_examples_is_read_whole_or_refused(cli, text, found):
+    Path("ids.txt").write_text(text)
+    is_refused = isinstance(found, str)
+    command = ["race", "correct", "--models", '"f(a,b)",g', "--examples", "ids.txt", "--json"]
+    outcome = cli(*command, status=2 if is_refused else 4)
+    if is_refused:
+        assert found in outcome.err
+    else:
+        assert set(map(tuple, json.loads(outcome.out)["next"])) == set(product(["f(a,b)", "g"], found))
+
+
+def test_a_misspelt_model_stops_the_loop(one_round):
+    pairs = pd.DataFrame(one_round(status=4)["next"], columns=["model", "example"])
+    pairs.replace({"b": "B"}).assign(correct=1).to_csv("r.csv", index=False)
+    assert "'B', which does not race" in one_round("r.csv", status=2)
+
+
+@given(st.integers(0, 10**6))
+def test_a_race_on_a_benchmark_always_settles(seed):
+    scores = np.random.default_rng(seed).random((40, 6)) < 0.5
+    assert pacsim.race(pacsim.Problem.from_scores(scores), replay=True, delta=0.9, trials=100).undecided == 0

@@ -127,6 +127,8 @@ class Race[Model: Hashable, Example: Hashable]:
 def _listed[Model: Hashable](names: Iterable[Model], what: str) -> list[Model]:
     if isinstance(names, str | bytes) or not isinstance(names, Iterable):
         raise InputError(f"{what} must be a list of names, not {names!r}.")
+    if hasattr(names, "columns"):
+        raise InputError(f"{what} must be a list of names, not a table. Give its index, or one of its columns.")
     if isinstance(names, Sized) and len(names) > MAX_EXAMPLES:
         raise InputError(f"a race takes at most {MAX_EXAMPLES:,} {what}. Give it a random part of them.")
     listed = list(islice(names, MAX_EXAMPLES + 1))

@@ -1,5 +1,6 @@
 """`race`: one round of a race from the results so far, or many replays on a complete table."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
@@ -89,6 +90,8 @@ def race(
     command = RaceCommandOptions.parse(given)
     options = RaceOptions.parse(given)
     reading = ResultsOptions.parse(given)
+    if eps is None and options.range[1] - options.range[0] > 1:
+        log.warning(f"A model may be {float(options.eps)} behind, in the results' own units. --eps changes that.")
     if command.replay:
         return _replay(problem, command, options, reading, progress)
     return _round(problem, command, options, reading, progress)
@@ -142,12 +145,39 @@ def _round(
     expects = expected_of(kind, reading)
     examples, _ = read_examples(reading.examples, reading.id or next(iter(reading.long), None))
     live = LiveRace(_with_baseline(command.models, options), examples, options, not expects.higher_is_better)
-    _enter(live, read_so_far(reading, expects, _numbered(live.models), progress))
-    return live.standing(MEASURES[kind])
+    so_far = read_so_far(reading, expects, _numbered(live.models), progress)
+    n_results = _enter(live, so_far)
+    log.info(
+        f"Read {counted(len(examples), 'example')} ({listing(examples, 3)}), and {counted(n_results, 'result')} for "
+        f"{counted(len(live.models), 'model')} ({listing(live.models, 4)})."
+    )
+    standing = live.standing(MEASURES[kind])
+    _refuse_a_misspelt_model(standing, so_far)
+    return standing
+
+
+def _refuse_a_misspelt_model(standing: Standing, so_far: SoFar) -> None:
+    """A stranger that has answered just what some model is still asked for is that model."""
+    wanted = defaultdict(set)
+    for model, example in standing.next:
+        wanted[model].add(example)
+    racing = _numbered(model["name"] for model in standing.models)
+    for file, stranger, examples, _ in so_far.reported:
+        if stranger not in racing and wanted:
+            answered = {so_far.examples[example] for example in examples.tolist()}
+            if lacking := [model for model, its in wanted.items() if its == answered]:
+                raise InputError(
+                    f"{file} has results of {stranger!r}, which does not race, on just the examples that "
+                    f"{listing(map(repr, lacking))} lacks. Spell it as in --models."
+                )
 
 
 def _with_baseline(models: Sequence[str], options: RaceOptions) -> Sequence[str]:
-    return models if options.baseline is None or options.baseline in models else [*models, options.baseline]
+    if options.baseline is None or options.baseline in models:
+        return models
+    if options.baseline.casefold() in map(str.casefold, models):
+        raise unknown("model for --baseline,", options.baseline, models)
+    return [*models, options.baseline]
 
 
 def _numbered(names: Iterable[str]) -> dict[str, int]:
@@ -156,7 +186,8 @@ def _numbered(names: Iterable[str]) -> dict[str, int]:
     return {spreadsheet(name): number for name, number in numbers.items()} | numbers
 
 
-def _enter(live: LiveRace, so_far: SoFar) -> None:
+def _enter(live: LiveRace, so_far: SoFar) -> int:
+    """Returns how many results were of this race."""
     model_numbers = _numbered(live.models)
     place_of = _numbered(live.examples)
     places = np.array([place_of.get(f"{so_far.task}/{name}", place_of.get(name, -1)) for name in so_far.examples], int)
@@ -181,3 +212,4 @@ def _enter(live: LiveRace, so_far: SoFar) -> None:
         )
     if n_foreign:
         log.warning(f"Left out {counted(n_foreign, 'result')} of other models or examples, such as {foreign}.")
+    return n_entered

@@ -69,7 +69,8 @@ def gains(sample: Sample, baseline: int, alpha: float) -> Iterator[Gain]:
             above = _Student(sample, -value, squares, -float(pairs.cubes[0, model]))
             surprise = sample.surprise
         p_value = min(2 * (below if value > 0 else above).p_value(), 1.0)
-        yield Gain(model, value, below.limit(alpha), -above.limit(alpha), p_value, squares / sample.n_rows, surprise)
+        variance = (squares + surprise**2) / sample.n_rows  # a small table may show no difference at all
+        yield Gain(model, value, below.limit(alpha), -above.limit(alpha), p_value, variance, surprise)
 
 
 def _unit_masses(sample: Sample) -> Floats:

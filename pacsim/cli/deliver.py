@@ -67,7 +67,14 @@ def deliver_report(
     quiet: bool,
 ) -> None:
     if path:
-        check_report_path(path, input_files(DataOptions.parse(options)))
+        reading = DataOptions.parse(options)
+        check_report_path(path, input_files(reading))
+        if path.suffix.lower() == ".csv" and any(
+            path.resolve().is_relative_to(given.resolve()) for given in reading.data
+        ):
+            raise InputError(
+                f"the output {path} lies among the results, and would be read next time. Put it elsewhere."
+            )
     with progress_meter(quiet) as progress:
         report = compute(problem, progress=progress, **options)
         if path:

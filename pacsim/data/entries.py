@@ -53,7 +53,8 @@ class Collector:
         self.examples: list[str] | None = None
         self.digests: list[str] = []
         if options.examples:
-            self.examples, self.digests = read_examples(options.examples, options.id)
+            listed, self.digests = read_examples(options.examples, options.id)
+            self.examples = list(dict.fromkeys(listed))
 
     def add(self, table: Table, path: Path) -> None:
         self.digests += table.digests

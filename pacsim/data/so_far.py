@@ -1,5 +1,6 @@
 """The results that a race has so far. Any may be missing or come twice, so they are a list and not a table."""
 
+import re
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from typing import NamedTuple
@@ -23,6 +24,8 @@ from pacsim.options.data import DataOptions, Expects
 
 MODEL = "model"  # these two head the pairs that a race asks for
 EXAMPLE = "example"
+
+_ROUND = re.compile(r"[_.](round|job|batch|part)?[_-]?\d+$")
 
 
 class Reported(NamedTuple):
@@ -79,20 +82,37 @@ def _answering_pairs(table: Table, options: DataOptions) -> Table:
             f"{table.name} lists only what was resolved, so a race cannot tell a failure from a missing result. "
             f"Give it a table with the columns {MODEL}, {EXAMPLE} and the result."
         )
-    examples = table.named(options.id or EXAMPLE)
+    examples = table.named(options.id) if options.id else table.named(EXAMPLE) or table.named("id")
     if not (table.origin or options.long) and table.named(MODEL) and examples:
         rest = [column for column in table.free if column not in (*examples, *table.named(MODEL))]
         metrics = tuple(column.title for column in rest if not is_plain_index(column))
         table.origin = Origin(id=examples[0].title, hypothesis=MODEL, metrics=metrics)
+        table.keep_rows(~examples[0].is_blank() | ~np.all([column.is_blank() for column in rest], axis=0))  # a cut line
     return table
 
 
 def _models(files: list[Entries], racing: Collection[str]) -> Iterator[str]:
     """Of files that hold one each. What tells their paths apart changes as files are added, so it comes last."""
     telling = model_names([file.path for file in files], [file.origin for file in files], merges_runs=True)
-    for file, name in zip(files, telling):
-        names = [file.origin.model, file.results[0].title, file.path.stem, file.path.parent.name]
-        yield next(filter(racing.__contains__, names), name)
+    mentioned = [set(filter(racing.__contains__, _mentions(file))) for file in files]
+    in_all = set.intersection(*mentioned)
+    for file, names, name in zip(files, mentioned, telling):
+        names = names - in_all or names
+        if len(names) > 1 and file.hypotheses is None and len(file.results) == 1:
+            raise InputError(
+                f"{file.name} could be of {' or of '.join(map(repr, sorted(names)))}. Let only one model's name "
+                "stand in its path."
+            )
+        yield names.pop() if names else name
+
+
+def _mentions(file: Entries) -> Iterator[str]:
+    yield file.origin.model
+    yield file.results[0].title
+    for part in (*file.path.parent.parts, file.path.stem):
+        yield part
+        yield part.replace("__", "/")  # as tools write org/model in a path
+        yield _ROUND.sub("", part)
 
 
 def _check_direction(join: Join, expects: Expects) -> None:

@@ -1,5 +1,6 @@
 """The options of `choose`, `compare` and `race`."""
 
+import csv
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import partial
@@ -34,7 +35,12 @@ def _share(value: Any, flag: str) -> Fraction:
 
 
 def _models(value: Any, flag: str) -> tuple[str, ...]:
-    return tuple(map(str, items(value, flag, MAX_MODELS)))
+    """Text is a row of a CSV, so that quotes can keep a comma in a name."""
+    if isinstance(value, str):
+        value = [name.strip() for name in next(csv.reader([value.replace("\n", ",")], skipinitialspace=True))]
+        if cut := [name for name in value if name.count("(") != name.count(")")]:
+            raise InputError(f"""{flag} has a name cut at a comma, {cut[0]!r}. Quote it, as in '"f(a,b)",g'.""")
+    return tuple(str(name) for name in items(value, flag, MAX_MODELS) if name != "")
 
 
 _RANGE = Option("LOW:HIGH", "The least and the greatest possible result.", _ends, without="0:1 for results in [0, 1]")

@@ -25,8 +25,6 @@ def unit_losses(losses: Floats, scale: Scale) -> Floats:
 
 
 def rules_for(options: RaceOptions, n_models: int, n_examples: int) -> Rules:
-    if options.baseline is not None and n_models < 2:
-        raise InputError(f"a gate needs a candidate beside its baseline, {options.baseline!r}.")
     eps = float(options.eps) / (options.range[1] - options.range[0])
     if eps < _LEAST_EPS:
         raise InputError(f"--eps must be at least {_LEAST_EPS:g} of the range of results. Raise it, or narrow --range.")
@@ -48,6 +46,8 @@ def first_leader(models: Sequence[str], options: RaceOptions) -> int:
         return 0
     if options.baseline not in models:
         raise unknown("model for --baseline,", options.baseline, models)
+    if len(models) < 2:
+        raise InputError(f"a gate needs a candidate beside its baseline, {options.baseline!r}.")
     return models.index(options.baseline)
 
 

@@ -70,8 +70,8 @@ def advance(state: State, rules: Rules, losses: Floats, rows: Ints) -> None:
             if state.is_asked[model]:
                 _run_batch(state, rules, losses, rows, model)
         state.n_rounds[0] += 1
-        if not rules.is_gate:
-            _elect(state, rules, losses, rows)
+        while not rules.is_gate and _elect(state, rules, losses, rows):
+            pass  # a new leader may wake a model that is ahead of it
 
 
 @helper
@@ -145,15 +145,15 @@ def _bet_on_cover(state: State, rules: Rules, losses: Floats, rows: Ints, model:
 
 
 @helper
-def _elect(state: State, rules: Rules, losses: Floats, rows: Ints) -> None:
-    """The lead goes to the running model with the least total, among those that have come as far as the leader."""
+def _elect(state: State, rules: Rules, losses: Floats, rows: Ints) -> bool:
+    """Whether the lead changes. It goes to the running model with the least total, of those as far as the leader."""
     leader = state.leader[0]
     for model in range(len(losses)):
         is_level = state.n_batches[model] == state.n_batches[leader]
         if is_level and _is_running(state, rules, model) and state.totals[model] < state.totals[leader]:
             leader = model
     if leader == state.leader[0]:
-        return
+        return False
     state.leader[0] = leader
     for model in range(len(losses)):
         state.covering[model, WEALTH] = 1.0
@@ -161,6 +161,7 @@ def _elect(state: State, rules: Rules, losses: Floats, rows: Ints) -> None:
         state.covering[model, _SQUARES] = 0.0
         if _is_running(state, rules, model):
             _bet_on_cover(state, rules, losses, rows, model, 0, rules.batch_starts[state.n_batches[model]])
+    return True
 
 
 @helper

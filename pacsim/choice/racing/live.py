@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -39,6 +40,8 @@ class LiveRace:
 
     def enter(self, model: int, place: int, result: float) -> None:
         low, high = self.options.range
+        if math.isnan(result):
+            raise InputError(f"{self._pair(model, place)} has the result nan. Give a number, such as the worst one.")
         if not low <= result <= high:
             raise InputError(
                 f"{self._pair(model, place)} has the result {result:.15g}, which lies outside --range "

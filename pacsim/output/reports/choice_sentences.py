@@ -86,5 +86,5 @@ def racing_advice(choice: Chosen) -> Iterator[str]:
     if choice.verdict == "undecided" and choice.has_plain_rows:
         yield (
             "Each look is another chance of a wrong verdict. To look as results come in, and to stop paying for models "
-            "that are plainly behind, use `pacsim race` on the new examples."
+            "that are plainly behind, use `pacsim race --against population` on new examples."
         )

@@ -49,6 +49,7 @@ class Comparison(Evaluation):
         findings += [_line(candidate, terms, quote) for candidate in self.candidates]
         findings.append(f"Verdict: {self.verdict}. {self._reason(terms, quote)}")
         notes = [*self._next_steps(quote), *task_winners(self, quote), *caveats(self, "Together, the intervals")]
+        notes += self._unseen_losses()
         if is_brief:
             return Content(findings, notes=notes)
         for candidate in self.candidates:
@@ -100,10 +101,20 @@ class Comparison(Evaluation):
         who = f"{listed(names, quote)} {'is' if len(names) == 1 else 'are'}"
         tolerance = terms.tolerance(self.eps)
         if self.verdict == "pass":
-            return f"{who} known not to be {tolerance} or more behind the baseline."
+            rests_on = "" if None not in self.range or self.test_share else ", unless rare results are far worse"
+            return f"{who} known not to be {tolerance} or more behind the baseline{rests_on}."
         if self.verdict == "fail":
             return f"{who} known to be worse than the baseline, and could be {tolerance} or more behind."
         return f"{who} not known to be worse than the baseline, but could be {tolerance} or more behind."
+
+    def _unseen_losses(self) -> Iterator[str]:
+        """What a pass cannot allow for."""
+        if not self._with_verdict("pass") or self.test_share is not None:
+            return
+        if None in self.range:
+            yield "To allow for results too rare to show here, give the least and the greatest possible one: --range."
+        if self.n_clusters:
+            yield "A pass assumes that no cluster is far larger than those here."
 
     def _next_steps(self, quote: Quote) -> Iterator[str]:
         if self.verdict != "undecided":
@@ -120,12 +131,12 @@ class Comparison(Evaluation):
                 f"Next: collect {more}. If the true difference of {quote(hardest['name'])} is the one seen here, "
                 f"{counted(hardest['m_settle'], 'example')} in all settle it about four times in five."
             )
-        if (m_plan := hardest["m_plan"]) and m_plan > self.n_examples:
+        if (m_plan := hardest["m_plan"]) and m_plan > self.n_examples and m_plan != hardest["m_settle"]:
             yield f"If it is level with the baseline, {m_plan:,} in all let it pass about as often."
         if self.has_plain_rows:
             yield (
                 "Each look is another chance of a wrong verdict. To look as results come in, and stop as soon as it is "
-                "settled, use `pacsim race` with the same --baseline on the new examples."
+                "settled, use `pacsim race --against population` with the same --baseline on new examples."
             )
 
     def _task_table(self, terms: Terms, quote: Quote) -> list[Column]:

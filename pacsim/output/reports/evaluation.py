@@ -69,7 +69,8 @@ def rows_text(evaluation: Evaluation) -> str:
 def where_to_collect(evaluation: Evaluation) -> str:
     """The words that follow "more examples"."""
     where = " in new clusters" if evaluation.n_clusters else ""
-    return where + (" (each task in proportion)" if evaluation.average == "tasks" else "")
+    has_several_to_a_task = (evaluation.n_clusters or evaluation.n_examples) > len(evaluation.by_task)
+    return where + (" (each task in proportion)" if evaluation.average == "tasks" and has_several_to_a_task else "")
 
 
 def task_winners(evaluation: Evaluation, quote: Quote) -> Iterator[str]:

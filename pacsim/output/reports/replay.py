@@ -51,14 +51,14 @@ class Replay(Report):
         findings = [
             f"A race for {goal} takes {self.evaluations:,.0f} evaluations on average, {self.share:.1%} of the table's "
             f"{n_cells:,}.",
-            f"It goes through {self.examples:,.0f} examples, in {self.rounds:,.0f} rounds.",
+            f"It goes through {self.examples:,.0f} examples, in {counted(round(self.rounds), 'round')}.",
             f"It was wrong in {round(self.wrong * self.trials):,} of {counted(self.trials, 'race')}. The chance is at "
             f"most {math.ceil(1e4 * self.wrong_high) / 100:g}% at {percent(CONFIDENCE)} confidence, and is proved to "
             f"be at most {percent(self.delta)}.",
         ]
         if self.undecided:
             findings.append(f"{self.undecided:.1%} of the races were cut off undecided, so the true cost is higher.")
-        notes = [f"The table stands for the {self.against}."]
+        notes = ["Each race went through the table's rows in another order."]
         if self.against == "population":
             notes = ["Rows were drawn with replacement, so a race can take more examples than the table has."]
         if len(self.models) > _SHOWN:
