@@ -130,7 +130,7 @@ def test_a_step_that_reports_nothing_still_shows_progress(cli, monkeypatch, quie
     lines, is_shown = [], threading.Event()
     monkeypatch.setattr("pacsim.cli.progress.SILENT_SECONDS", 0)
     monkeypatch.setattr("pacsim.cli.progress.tell", lambda line: (lines.append(line), is_shown.set()))
-    monkeypatch.setattr("pacsim.figures.style.save", lambda *_: quiet or is_shown.wait(60))
+    monkeypatch.setattr("pacsim.cli.deliver.save", lambda *_: quiet or is_shown.wait(60))
     cli("show", "thresholds", *quiet)
     assert lines == [] if quiet else lines[0].startswith("Working: ")
 

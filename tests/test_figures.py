@@ -1,4 +1,5 @@
 import re
+from pathlib import Path
 
 import matplotlib
 import matplotlib.image
@@ -6,10 +7,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.figure import Figure
+from PIL import Image
 from truth import approx
 
 import pacsim
 from pacsim.figures.style import applied
+from pacsim.options.study import ShowOptions
+from pacsim.theory.shown_sample import disputed, find_sample
 
 UNION, MISLEADING = r"$|\mathcal{H}_B|\,(1-\epsilon)^m$", r"$\mathcal{D}^m(M)$"
 
@@ -57,8 +61,8 @@ def test_settings_become_panels():
 def test_failure_is_kept_from_the_union_bound_when_not_realizable():
     frame = pacsim.run(pacsim.Problem.from_errors([[0, 1], [1, 1], [0, 0]]), m=[1, 2], trials=500)
     failure, misleading = map(lines, pacsim.plot(frame).axes)
-    assert set(failure) == {"ERM fails", "sum over pairs", "Hoeffding bound"}
-    assert UNION in misleading and "ERM fails" not in misleading
+    assert set(failure) == {"ERM fails (random ties)", "sum over pairs", "Hoeffding bound"}
+    assert UNION in misleading and "ERM fails (random ties)" not in misleading
 
 
 def test_draws_on_given_axes(direct):
@@ -125,7 +129,7 @@ def test_several_tables_in_one_panel():
 
 def test_each_learner_has_its_own_line_and_bound():
     frame = pacsim.run("thresholds", learner=["erm", "gibbs"], m=[5, 9], trials=500)
-    assert list(lines(pacsim.plot(frame, "learners").axes[0])) == ["ERM", "Gibbs", "guarantee for Gibbs"]
+    assert list(lines(pacsim.plot(frame, "learners").axes[0])) == ["ERM (random ties)", "Gibbs", "guarantee for Gibbs"]
     assert not any(UNION in lines(ax) and "gibbs:eta=1" in lines(ax) for ax in pacsim.plot(frame).axes)
 
 
@@ -147,7 +151,7 @@ def test_degenerate_tables(kind, options):
     ax = figure.axes[0]
     assert np.isfinite([*ax.get_xlim(), *ax.get_ylim()]).all() and ax.get_ylim()[0] < ax.get_ylim()[1]
     if kind != "heatmap" and "eps" in options:
-        assert "ERM fails = 0" in [text.get_text() for text in ax.texts]
+        assert "ERM fails (random ties) = 0" in [text.get_text() for text in ax.texts]
 
 
 def test_names_stay_text():
@@ -161,7 +165,7 @@ def test_names_stay_text():
 @pytest.mark.parametrize("m", [10, 2000])
 def test_show_draws_a_sample_that_misleads(spec, m):
     (ax,) = pacsim.show(spec, eps=0.1, m=m).axes
-    *wrong, target = (patch.get_bbox() for patch in ax.patches if patch.get_linestyle() != "--")
+    target, *wrong = (patch.get_bbox() for patch in ax.patches if patch.get_linestyle() != "--")
     drawn = lines(ax)
     points = np.concatenate([line.get_xydata() for line in drawn.values()])
     assert len(points) == m and not any(box.count_contains(points) for box in wrong)
@@ -175,14 +179,16 @@ def test_a_failure_under_another_risk_is_kept_from_the_bounds():
     for rows in frame, frame.drop(columns=["side", "covered_by"]):  # as the first release wrote it
         failures, bounds = map(lines, pacsim.plot(rows, panel="none").axes)
         assert sum("fails" in name for name in failures) == 2 and f"{UNION}, mean risk" in bounds
-        assert [name for name in bounds if "fails" in name and "limit" not in name] == ["ERM fails, mean risk"]
+        assert [name for name in bounds if "fails" in name and "limit" not in name] == [
+            "ERM fails (random ties), mean risk"
+        ]
 
 
 def test_erm_stays_with_its_bounds_beside_another_learner():
     rivals, bounds = map(
         lines, pacsim.plot(pacsim.run("thresholds", learner=["erm", "gibbs"], m=[5, 9], trials=99)).axes
     )
-    assert {"ERM", "Gibbs"} <= set(rivals) and {"ERM", UNION} <= set(bounds)
+    assert {"ERM (random ties)", "Gibbs"} <= set(rivals) and {"ERM (random ties)", UNION} <= set(bounds)
 
 
 def test_tables_of_one_name_stay_apart(tmp_path):
@@ -215,3 +221,45 @@ def test_savefig_follows_the_users_settings(tmp_path):
     usual, own = (matplotlib.image.imread(tmp_path / f"{name}.png") for name in ("usual", "own"))
     assert (usual.shape[1], usual[0, 0, 3]) == (800, 1)
     assert (own.shape[1], own[0, 0, 3]) == (200, 0)
+
+
+@pytest.mark.parametrize("spec", ["thresholds:n=9", "intervals:n=9", "rectangles:n=6,lo=1,hi=3"])
+@pytest.mark.parametrize("seed", range(4))
+def test_an_ordinary_sample_shows_the_version_space_of_the_table(spec, seed):
+    problem = pacsim.Problem.from_spec(spec)
+    errors = problem.losses.dense(slice(None)).astype(bool)
+    options = ShowOptions.parse({"sample": "ordinary", "m": "0,1,3,8,20", "eps": 0.2, "seed": seed})
+    sample = find_sample(problem, options)
+    draws = (sample.points @ [1, sample.n][: sample.points.shape[1]]).astype(int)
+    for stage in sample.stages:
+        survivors = errors[:, ~errors[draws[: stage.m]].any(axis=0)]
+        assert (stage.n_survivors, stage.n_bad) == (survivors.shape[1], (survivors.mean(axis=0) > 0.2).sum())
+        assert disputed(sample, stage.m)[1].T.ravel().tolist() == survivors.any(axis=1).tolist()
+
+
+def test_several_sizes_are_panels_or_frames(cli):
+    figure = pacsim.show("rectangles:n=10^6", sample="ordinary", m=[5, 20, 80])
+    assert [sum(len(line.get_xdata()) for line in ax.lines) for ax in figure.axes] == [5, 20, 80]
+    cli("show", "intervals", "--m", "5,20,80", "-o", "sample.gif")
+    with Image.open("sample.gif") as picture:
+        assert picture.n_frames == 3
+
+
+@pytest.mark.parametrize("command", [["run", "--m", "10,20"], ["sample-size"], ["certify", "--m", "10,20"]])
+def test_a_figure_that_is_named_as_the_output_is_the_one_that_plot_draws(cli, command):
+    arguments = [*command, "thresholds", "--trials", 1000, "-o"]
+    assert "thresholds" in cli(*arguments, "direct.png").out
+    cli(*arguments, "r.csv")
+    cli("plot", "r.csv", "-o", "later.png")
+    assert Path("direct.png").read_bytes() == Path("later.png").read_bytes()
+
+
+def test_x_can_be_a_ratio():
+    frame = pacsim.run(["parities:d=4", "parities:d=8"], m=[4, 16], quantity="misleading", method="exact")
+    (ax,) = pacsim.plot(frame, x="m/d", panel="none").axes
+    assert [list(line.get_xdata()) for line in ax.lines if "parities" in line.get_label()] == [[1, 4], [0.5, 2]]
+
+
+def test_the_slack_says_which_sizes_it_leaves_out(cli):
+    cli("run", "thresholds", "--m", "20,900", "--method", "direct", "-o", "r.csv")
+    assert "Left out m = 900" in cli("plot", "r.csv", "--kind", "slack").err

@@ -11,22 +11,22 @@ from pacsim.api.certify import prepare_certify
 from pacsim.api.choose import choose
 from pacsim.api.compare import compare
 from pacsim.api.experiment_file import Step, read_steps
+from pacsim.api.outputs import check_report_path, check_table_path, write_report, write_table
 from pacsim.api.plot import draw_results, kind_named
 from pacsim.api.public import PROGRESS, File, public
 from pacsim.api.race import race
-from pacsim.api.reports import check_report_path, write_report
 from pacsim.api.run import prepare_run
 from pacsim.api.sample_size import prepare_sample_size
 from pacsim.api.show import draw_show
-from pacsim.figures.style import ENDINGS, save
+from pacsim.figures.style import save
 from pacsim.files import check_output
 from pacsim.messages import InputError, Progress
 from pacsim.options import COMMANDS
-from pacsim.options.figure import NameOptions, PlotOptions
+from pacsim.options.figure import FIGURE_ENDINGS, SAMPLE_ENDINGS, NameOptions, PlotOptions
 from pacsim.options.option import flag_of, one_or_more
 from pacsim.options.study import ExperimentOptions
 from pacsim.output.reports.report import Report
-from pacsim.output.results import check_results_path, progress_path, write_results
+from pacsim.output.results import progress_path
 from pacsim.output.schema import has_violation
 from pacsim.problems.weighing import inputs_of
 from pacsim.status import FAILED_CHECK, SUCCESS
@@ -104,11 +104,11 @@ def _checked_outputs(files: list[Path], steps: list[Step]) -> list[Path]:
                     raise InputError(f"there is no {table}, and no step makes it before this one. Check the name.")
             for output in step.files:
                 if step.makes_table:
-                    check_results_path(output, inputs)
+                    check_table_path(output, inputs)
                 elif step.command in _REPORTS:
                     check_report_path(output, inputs)
                 else:
-                    check_output(output, inputs + tables, ENDINGS)
+                    check_output(output, inputs + tables, SAMPLE_ENDINGS if step.command == "show" else FIGURE_ENDINGS)
                 if earlier := makers.get(output.resolve()):
                     raise InputError(f"{output} is written twice, first by {earlier.place}. Give each its own name.")
                 makers[output.resolve()] = step
@@ -148,7 +148,7 @@ def _table(
         started = time.time()
         frame = study.carry_out(progress, progress_path(step.outputs[0]))
         for output in step.outputs:
-            write_results(frame, output, started, command, names, is_strict=False)  # a file's names serve all its steps
+            write_table(frame, output, started, command, names, is_strict=False)  # a file's names serve all its steps
         if options.get("check") and has_violation(frame):
             statuses.add(FAILED_CHECK)
 

@@ -15,7 +15,7 @@ from pacsim.figures.layout import Page
 from pacsim.figures.looks import Palette
 from pacsim.figures.paper_figure import handed_over
 from pacsim.figures.reports import draw_report
-from pacsim.figures.selection import default_x, filtered, resolve, split, with_parameters, with_x
+from pacsim.figures.selection import default_x, filtered, resolve, split, with_parameters, with_x, with_x_divided
 from pacsim.figures.style import applied, check_maths, literal
 from pacsim.figures.witness import draw_witnesses
 from pacsim.messages import InputError, unknown
@@ -75,7 +75,11 @@ def plot(
 
 
 def draw_results(frame: Results | Report, given: Mapping[str, Any], ax: Axes | None = None) -> Figure:
-    options = PlotOptions.parse(given)
+    return draw(frame, PlotOptions.parse(given), ax)
+
+
+def draw(frame: Results | Report, options: PlotOptions, ax: Axes | None, is_strict: bool = True) -> Figure:
+    """Unless it is strict, a new name for something that the table lacks is passed over."""
     if isinstance(frame, Report):
         for name in PlotOptions.declared().keys() - PageOptions.declared().keys():
             if getattr(options, name) != getattr(PlotOptions(), name):
@@ -85,7 +89,7 @@ def draw_results(frame: Results | Report, given: Mapping[str, Any], ax: Axes | N
     if is_witness(every_row):
         return draw_witnesses(filtered(every_row, options.where), options, ax)
     rows = filtered(with_parameters(every_row), options.where)
-    wording = Wording(rows, options, literal, every_row)
+    wording = Wording(rows, options, literal, every_row if is_strict else None)
     for text in options.title, options.xlabel, options.ylabel, *wording.renamed.values(), *rows["quantity"].unique():
         check_maths(wording.own(text or ""))
     if is_of_certificates(rows):
@@ -99,17 +103,27 @@ def draw_results(frame: Results | Report, given: Mapping[str, Any], ax: Axes | N
         raise InputError(f"a figure of kind {name} is drawn from the output of pacsim {command}, and this is not one.")
     if chosen.prepare:
         rows = chosen.prepare(rows)
-    x = resolve(rows, options.x or default_x(rows, ["delta", "eps"] if is_sample_size(rows) else ["m"]))
+    asked = options.x or default_x(rows, ["delta", "eps"] if is_sample_size(rows) else ["m"])
+    above, _, below = asked.partition("/")
+    x = resolve(rows, above.strip())
     if chosen.of_sample_sizes and x == "m":
         raise InputError("in a sample-size figure m is the answer. Choose another --x, such as eps or delta.")
-    shared, settings = split(with_x(rows, x), [x, *chosen.axes], options.panel, wording)
+    rows = with_x(rows, x)
+    if below:
+        rows = with_x_divided(rows, resolve(rows, below.strip()))
+    shared, settings = split(rows, [x, *chosen.axes], options.panel, wording)
     panels = [part for setting in settings for part in chosen.panels(setting, wording)]
     if not panels:
         raise InputError(f"a figure of kind {name} needs {chosen.needs}, which this table lacks.")
     with applied(options.style, ax):
         page = Page(options, len(panels), ax)
         canvas = Canvas(
-            options, x, wording, Palette(pd.concat([part.rows for part in panels]), wording), panels, page.axes
+            options,
+            asked if below else x,
+            wording,
+            Palette(pd.concat([part.rows for part in panels]), wording),
+            panels,
+            page.axes,
         )
         for own_ax, part in zip(page.axes, panels):
             chosen.draw(own_ax, part, canvas)

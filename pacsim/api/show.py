@@ -1,4 +1,4 @@
-"""`show`: one misleading sample, drawn with the target and a bad hypothesis that survived it."""
+"""`show`: one sample, drawn with the target and what survives it."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -7,15 +7,15 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from pacsim.api.problem import Problem
-from pacsim.api.public import AX, Number, public
-from pacsim.figures.misleading_sample import draw_sample
+from pacsim.api.public import AX, Number, Numbers, public
 from pacsim.figures.paper_figure import handed_over
+from pacsim.figures.shown_sample import draw_sample
 from pacsim.options import COMMANDS
 from pacsim.options.data import DataOptions
 from pacsim.options.figure import PageOptions
 from pacsim.options.study import ShowOptions
 from pacsim.problems.build import build
-from pacsim.theory.misleading_sample import find_sample
+from pacsim.theory.shown_sample import find_sample
 
 
 @public(*COMMANDS["show"], ax=AX)
@@ -23,7 +23,8 @@ def show(
     problem: str | Problem,
     *,
     eps: Number | None = None,
-    m: Number | None = None,
+    m: Numbers | None = None,
+    sample: str | None = None,
     seed: int | None = None,
     dist: str | None = None,
     style: str | None = None,
@@ -33,7 +34,7 @@ def show(
     legend: str | None = None,
     ax: Axes | None = None,
 ) -> Figure:
-    """Draw one misleading sample.
+    """Draw a misleading sample or an ordinary one. Several sizes get a panel each, or in a GIF a frame each.
 
     Parameters
     ----------
@@ -44,6 +45,7 @@ def show(
     Examples
     --------
     >>> pacsim.show("rectangles", eps=0.1, m=30).savefig("sample.pdf")
+    >>> pacsim.show("intervals", sample="ordinary", m=[3, 10, 30]).savefig("shrinking.gif")
     """
     return handed_over(draw_show(problem, locals(), ax), ax)
 

@@ -3,13 +3,13 @@
 import json
 import sys
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from pacsim.api.reports import check_report_path, write_report
+from pacsim.api.outputs import check_report_path, check_table_path, is_figure, write_report, write_table
 from pacsim.api.table import table
 from pacsim.cli.console import say
 from pacsim.cli.progress import progress_meter
@@ -19,11 +19,11 @@ from pacsim.messages import InputError, log
 from pacsim.options.data import DataOptions
 from pacsim.options.figure import NameOptions
 from pacsim.output.reports.report import Report
-from pacsim.output.results import check_results_path, csv_bytes, progress_path, write_results
+from pacsim.output.results import csv_bytes, progress_path
 from pacsim.output.schema import has_violation
 from pacsim.problems.weighing import inputs_of
 from pacsim.status import FAILED_CHECK
-lazy from pacsim.figures.style import ENDINGS, save
+lazy from pacsim.figures.style import save
 
 
 def deliver_table(
@@ -37,22 +37,22 @@ def deliver_table(
     started = time.time()
     names = NameOptions.parse(options)
     options = {key: value for key, value in options.items() if key not in NameOptions.declared()}
-    if names != NameOptions() and not (path and path.suffix.lower() == ".tex"):
-        raise InputError("--rename and --mathtext are for a LaTeX table, -o table.tex, and for pacsim plot.")
+    if names != NameOptions() and (not path or path.suffix.lower() == ".csv"):
+        raise InputError("--rename and --mathtext are for a LaTeX table or a figure, as in -o table.tex.")
     if path:
-        check_results_path(path, inputs_of(options))
+        check_table_path(path, inputs_of(options))
         if options["witness"] and Path(options["witness"]).resolve() == path.resolve():
             raise InputError(f"-o and --witness both name {path}. Give each its own file.")
     with progress_meter(quiet) as progress:
         frame = compute(problems, progress=progress, checkpoint=path and progress_path(path), **options)
         if path:
-            write_results(frame, path, started, ["pacsim", *sys.argv[1:]], names)
+            write_table(frame, path, started, ["pacsim", *sys.argv[1:]], names)
     if path:
         progress_path(path).unlink(missing_ok=True)
         log.info(f"Wrote {path}.")
-    elif output == "-":
+    if output == "-":
         sys.stdout.buffer.write(csv_bytes(frame))
-    else:
+    elif not path or is_figure(path):  # which does not hold the numbers
         say(table(frame))
     if options["check"] and has_violation(frame):
         sys.exit(FAILED_CHECK)
@@ -85,8 +85,10 @@ def deliver_report(
     sys.exit(report.exit_status)
 
 
-def deliver_figure(draw: Callable[[], Any], path: Path, inputs: list[Path], quiet: bool) -> None:
-    check_output(path, inputs, ENDINGS)
+def deliver_figure(
+    draw: Callable[[], Any], path: Path, inputs: list[Path], endings: Sequence[str], quiet: bool
+) -> None:
+    check_output(path, inputs, endings)
     with progress_meter(quiet):
         save(draw(), path)
     log.info(f"Wrote {path}.")

@@ -15,6 +15,7 @@ from pacsim.cli.process import as_process
 from pacsim.cli.progress import progress_meter
 from pacsim.cli.questions import error_text
 from pacsim.messages import InputError
+from pacsim.options.figure import FIGURE_ENDINGS, SAMPLE_ENDINGS
 from pacsim.plugins import users_traceback
 from pacsim.status import BAD_INPUT, FAULT
 lazy from pacsim.api.experiment import make_experiments
@@ -38,9 +39,10 @@ ProblemAndFiles = Annotated[list[str], typer.Argument(metavar="PROBLEM [FILE...]
 OneProblem = Annotated[str, typer.Argument(metavar="PROBLEM", help="See `pacsim problems`.")]
 Output = Annotated[
     str | None,
-    typer.Option("-o", "--output", metavar="FILE", help="A .csv, a .tex, or - for standard output. [default: a table]"),
+    typer.Option("-o", "--output", metavar="FILE", help="A .csv, .tex or figure, or - for standard output."),
 ]
 FigureFile = Annotated[Path | None, typer.Option("-o", "--output", metavar="FILE", help="A PDF, SVG or PNG.")]
+SampleFile = Annotated[Path | None, typer.Option("-o", "--output", metavar="FILE", help="A PDF, SVG, PNG or GIF.")]
 ReportFile = Annotated[
     Path | None, typer.Option("-o", "--output", metavar="FILE", help="Also write a .md, .csv, .tex or figure.")
 ]
@@ -148,16 +150,16 @@ def plot(
 ) -> None:
     """Draw results. Without -o, the figure is a PDF beside the first CSV."""
     path = output or tables[0].parent / f"{tables[0].stem}.pdf"
-    deliver_figure(lambda: draw_results(tables, options), path, tables, quiet)
+    deliver_figure(lambda: draw_results(tables, options), path, tables, FIGURE_ENDINGS, quiet)
     if options["kind"] == "slack":
         say(slack_text(filtered(with_parameters(gathered(tables)), options["where"] or [])))
 
 
 @app.command()
 @with_flags
-def show(problem: OneProblem, output: FigureFile = None, quiet: Quiet = False, **options: Any) -> None:
-    """Draw one misleading sample on thresholds, intervals or rectangles. Without -o, in sample.pdf."""
-    deliver_figure(lambda: draw_show(problem, options), output or Path("sample.pdf"), [], quiet)
+def show(problem: OneProblem, output: SampleFile = None, quiet: Quiet = False, **options: Any) -> None:
+    """Draw a sample on thresholds, intervals or rectangles. Without -o, in sample.pdf."""
+    deliver_figure(lambda: draw_show(problem, options), output or Path("sample.pdf"), [], SAMPLE_ENDINGS, quiet)
 
 
 @app.command()

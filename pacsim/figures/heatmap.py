@@ -20,6 +20,7 @@ from pacsim.quantities.catalogue import TRUTHS
 
 _CONTOUR = 0.05
 _VACUOUS = "white"
+_USUAL_FLOOR = -5  # log10. Colours are spent above it, unless most cells lie below
 
 
 def _panels(panel: Panel, wording: Wording) -> list[Panel]:
@@ -31,7 +32,7 @@ def _panels(panel: Panel, wording: Wording) -> list[Panel]:
     for (quantity, learner, variant, on), of_series in rows.groupby(
         ["quantity", "learner", "variant", "bound_on"], sort=False
     ):
-        name = wording.series(quantity, learner)
+        name = wording.legend(quantity, learner)
         if learner and wording.names_learners and not on:
             name += f", {wording.truth(quantity)}"
         panels.append(Panel("; ".join(filter(None, [panel.title, variant, name])), of_series))
@@ -49,7 +50,8 @@ def _lowest(canvas: Canvas) -> float:
     logs = pd.concat([panel.rows for panel in canvas.panels])
     logs = logs[np.isfinite(logs["log10_value"])]
     measured = logs[logs["method"] != "formula"]
-    return min(-1.0, (measured if len(measured) else logs)["log10_value"].min())
+    values = (measured if len(measured) else logs)["log10_value"]
+    return min(-1.0, max(values.min(), min(values.median(), _USUAL_FLOOR)))
 
 
 def _draw(ax: Axes, panel: Panel, canvas: Canvas) -> None:

@@ -49,6 +49,8 @@ _AXIS_LABELS = {
 
 
 def axis_label(column: str) -> str:
+    if "/" in column:
+        return literal(" / ".join(symbol(part.strip()) for part in column.split("/")))
     return _AXIS_LABELS.get(column, literal(symbol(column)))
 
 
@@ -108,7 +110,7 @@ class Palette:
     def _give(self, key: Key, look: Look) -> None:
         quantity, learner, variant = key
         label = ", ".join(
-            filter(None, [self.wording.series(quantity, learner), variant if self.names_variants else ""])
+            filter(None, [self.wording.legend(quantity, learner), variant if self.names_variants else ""])
         )
         self.looks[key] = look._replace(label=f" {label}" if label.startswith("_") else label)  # or a legend hides it
         self.taken.add(to_hex(look.colour))

@@ -1,6 +1,7 @@
 """The figure that users get: how it saves, shows itself, and lets their own lines into its legend."""
 
 import io
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ class PaperFigure(Figure):
     """Keeps its style when it is saved, and leaves the date out so that the bytes repeat."""
 
     style = STYLES["paper"]
+    animation: Callable[[], bytes] | None = None  # makes it as a GIF, if it can be one
 
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
@@ -73,6 +75,9 @@ class PaperFigure(Figure):
         return buffer.getvalue()
 
     def _save(self, fname: Any, kind: str, settings: dict[Any, Any], options: dict[str, Any]) -> None:
+        if kind == "gif" and self.animation:
+            (fname.write if hasattr(fname, "write") else Path(fname).write_bytes)(self.animation())
+            return
         if undated := {"pdf": {"CreationDate": None}, "svg": {"Date": None}}.get(kind):
             options.setdefault("metadata", undated)
         with applied(self.style), matplotlib.rc_context(settings):

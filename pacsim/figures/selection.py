@@ -114,6 +114,13 @@ def with_x(frame: pd.DataFrame, x: str) -> pd.DataFrame:
     return pd.concat([frame.dropna(subset="x"), constant], ignore_index=True)
 
 
+def with_x_divided(frame: pd.DataFrame, by: str) -> pd.DataFrame:
+    divisors = pd.to_numeric(frame[by], errors="coerce").astype(float)
+    if not (divisors > 0).all():
+        raise InputError(f"--x cannot divide by {by}, which is not a number above 0 in every row.")
+    return frame.assign(x=frame["x"] / divisors)
+
+
 def _without_swept(frame: pd.DataFrame, column: str) -> Iterator[tuple[str, str]]:
     for name, rows in frame.groupby(frame[column].str.partition(":")[0]):
         parameters = [key for key in frame if key.startswith(f"{column}.")]

@@ -11,8 +11,9 @@ from pacsim.figures.kind import Canvas, Kind
 from pacsim.figures.looks import axis_label
 from pacsim.figures.selection import Panel
 from pacsim.figures.style import literal
+from pacsim.messages import listing, log
 from pacsim.output.slack import NEEDS, factors, times, with_worst_folded_in
-from pacsim.output.wording import Wording
+from pacsim.output.wording import Wording, symbol
 from pacsim.quantities.catalogue import BOUNDS, TRUTHS
 
 # Neighbours differ in lightness and in hatching.
@@ -42,6 +43,9 @@ def _panels(panel: Panel, wording: Wording) -> list[Panel]:
 
 def _draw(ax: Axes, panel: Panel, canvas: Canvas) -> None:
     (found,) = factors(panel.rows, "x")
+    if len(left_out := np.setdiff1d(panel.rows["x"], found.logs.index)):
+        places = f"{symbol(canvas.x)} = {listing(f'{x:,.12g}' for x in left_out)}"
+        log.warning(f"Left out {places}: a factor is unknown where there was no hit, or a value is 0.")
     steps = found.logs.iloc[:, ::-1]  # from the truth upward
     tops = steps.cumsum(axis=1)
     axis = LogAxis(ax, 0, max(tops.max().max(), 0.1), canvas.options.ylim or None, from_low=True)

@@ -13,7 +13,6 @@ from pacsim.files import write_atomically
 from pacsim.messages import InputError
 from pacsim.options.figure import Style
 
-ENDINGS = (".pdf", ".svg", ".png")
 TRUE_TYPE: dict[Any, Any] = {"pdf.fonttype": 42, "ps.fonttype": 42}  # venues reject the default, Type 3
 
 

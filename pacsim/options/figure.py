@@ -12,6 +12,9 @@ from pacsim.spec.numbers import exact, items
 Limits = tuple[Decimal, Decimal]  # not floats, since a limit may be 1e-500
 Renaming = tuple[tuple[str, str], ...]  # every way to cut OLD=NEW in two, since either may hold an equals sign
 
+FIGURE_ENDINGS = (".pdf", ".svg", ".png")
+SAMPLE_ENDINGS = (*FIGURE_ENDINGS, ".gif")  # for show
+
 _MOST_INCHES = 50
 _MOST_LISTED = 20
 
@@ -102,7 +105,9 @@ class PageOptions(Options):
 class PlotOptions(PageOptions, NameOptions):
     kind: str | None = Option("NAME", "bound, slack, heatmap, sample-size or learners.", without="by the table").field()
     x: str | None = Option(
-        "COLUMN", "The x axis: a column, or a swept parameter such as n or t.", without="m, or what is swept"
+        "COLUMN",
+        "The x axis: a column, a swept parameter such as n, or a ratio such as m/d.",
+        without="m, or what is swept",
     ).field()
     logx: bool | None = Option("", "A logarithmic x axis.", switch, without="by the spacing of the values").field()
     logy: bool | None = Option("", "A logarithmic y axis.", switch, without="by the quantity").field()

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from pacsim.messages import InputError
-from pacsim.options.option import Option, Options, Reader, file, names, one_or_more, switch, text
+from pacsim.options.option import Option, Options, Reader, file, names, one_of, one_or_more, switch, text
 from pacsim.spec.noise import Noise, parse_noise
 from pacsim.spec.numbers import grid, items, open_unit, shown, sizes, whole
 
@@ -17,11 +17,17 @@ MAX_TRIALS = 10**13
 MAX_REDRAWS = 10_000
 MAX_CLASS_SIZE = 10**300
 MAX_SHOWN_M = 100_000
+MAX_SHOWN_SIZES = 24
 
 WORST_CASE = "worst"  # the value of --dist and --target that asks for a search
 
 _MOST_QUANTITIES = 100
 _SIZES_HELP = "Sample sizes: 50, 10,20,50, 10:300:10 or 10:10000:log20."
+
+
+def _shown_sizes(value: Any, flag: str) -> tuple[int, ...]:
+    found = grid(value, flag, whole_numbers=True, most=MAX_SHOWN_SIZES)
+    return tuple(whole(m, flag, 0, MAX_SHOWN_M) for m in found)
 
 
 def _whole(least: int, most: int) -> Reader:
@@ -105,7 +111,13 @@ class DescribeOptions(DistOptions):
 @dataclass(frozen=True)
 class ShowOptions(DistOptions):
     eps: Fraction = replace(EPS, metavar="VALUE", summary="Accuracy ε.", read=one_eps).field()
-    m: int = Option("N", "The sample's size.", _whole(0, MAX_SHOWN_M), "10").field()
+    m: tuple[int, ...] = Option("SIZES", "The sample's size, or several as it grows.", _shown_sizes, "10").field()
+    sample: str = Option(
+        "misleading|ordinary",
+        "A sample that some bad hypothesis survives, or one as it comes.",
+        one_of("misleading", "ordinary"),
+        "misleading",
+    ).field()
     seed: int = SEED.field()
 
 

@@ -4,13 +4,12 @@ import json
 import platform
 import sys
 import time
-from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
 import pandas as pd
 
-from pacsim.files import check_output, write_atomically
+from pacsim.files import write_atomically
 from pacsim.options.figure import NameOptions
 from pacsim.output.latex import as_latex
 from pacsim.output.schema import with_whole_counts
@@ -29,12 +28,6 @@ def record_path(path: Path) -> Path:
 
 def progress_path(path: Path) -> Path:
     return path.with_name(f"{path.name}.progress")
-
-
-def check_results_path(path: Path, inputs: Sequence[Path]) -> None:
-    check_output(path, inputs, (".csv", ".tex"))
-    for beside in record_path(path), progress_path(path):
-        check_output(beside, inputs)
 
 
 def write_results(

@@ -10,6 +10,7 @@ import pandas as pd
 from pacsim.messages import InputError, listing
 from pacsim.options.figure import NameOptions
 from pacsim.options.study import WORST_CASE
+from pacsim.output.schema import is_sample_size
 from pacsim.output.text import GREEK, PLAIN_ERM, noise_text, target_text
 from pacsim.quantities.catalogue import QUANTITIES, TRUTHS
 from pacsim.spec.named import is_named_by, parameters_of
@@ -93,6 +94,7 @@ class Wording:
         self.labels = {column: [label for label in rows[column].unique() if label] for column in SPECS}
         self.telling = {column: _telling_parameters(column, labels) for column, labels in self.labels.items()}
         self.names_learners = not rows["learner"].isin(["", PLAIN_ERM]).all()
+        self.is_of_sizes = is_sample_size(rows)
         names = _names(rows if among is None else among)
         self.renamed: dict[str, str] = {}
         self._uses: dict[tuple[str, tuple[str, ...]], Counter[str]] = {}  # how many labels read alike
@@ -193,6 +195,15 @@ class Wording:
         if quantity in self.renamed or quantity not in TRUTHS:
             return f"{self.quantity(quantity)} for {name}"
         return name
+
+    def legend(self, quantity: str, learner: str) -> str:
+        """Like `series`. It also names ERM's tie rule, and on an axis of sample sizes says what a size is for."""
+        name = self.series(quantity, learner)
+        if quantity in self.renamed or self._old_name(learner):
+            return name
+        if self.is_of_sizes and quantity == "failure" and not self.names_learners:
+            name = "needed by ERM"
+        return f"{name} (random ties)" if learner == PLAIN_ERM and quantity in TRUTHS and "ties" not in name else name
 
 
 def _names(rows: pd.DataFrame) -> list[str]:

@@ -4,18 +4,20 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import Literal, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 
 import numpy as np
 
 from pacsim.arrays import Bools, Floats, Ints
 from pacsim.engine.job import Cells
 from pacsim.formulas.curves import Curve
-lazy from pacsim.engine.samples import Samples
-lazy from pacsim.learners.outcome import Outcome
-lazy from pacsim.learners.rule import Rule
-lazy from pacsim.learners.window import Window
-lazy from pacsim.problems.setting import Setting
+
+if TYPE_CHECKING:  # not lazy, since a dataclass would resolve these, and so load Numba
+    from pacsim.engine.samples import Samples
+    from pacsim.learners.outcome import Outcome
+    from pacsim.learners.rule import Rule
+    from pacsim.learners.window import Window
+    from pacsim.problems.setting import Setting
 
 
 class Trials(Protocol):
