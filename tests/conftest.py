@@ -6,6 +6,7 @@ import sys
 import pytest
 from hypothesis import HealthCheck, settings
 from reading import Reader
+lazy from shorter import shorten_search
 
 from pacsim.cli.main import execute
 
@@ -59,7 +60,9 @@ def reader(cli):
 @pytest.fixture
 def short_search(monkeypatch):
     """For what does not depend on how good the search for the worst case is."""
-    from pacsim.study.worst import search
+    shorten_search(50, monkeypatch.setattr)
 
-    for budget in "_SURVEY", "_JUDGING", "_VARYING", "_EXPLORING", "_POLISHING", "_SELECTING":
-        monkeypatch.setattr(search, budget, getattr(search, budget) / 50)
+
+@pytest.fixture
+def fair_search(monkeypatch):
+    shorten_search(10, monkeypatch.setattr)

@@ -85,4 +85,4 @@ def test_figures():
     (textbook,) = (line for line in ax.lines if r"\ln" in line.get_label())
     assert textbook.get_ydata().tolist() == approx([math.log(101 / 0.05) / m for m in (10, 100)])
     (ax,) = pacsim.plot(pacsim.run("thresholds", m=[10, 100], noise=0.1, quantity="risk,sample_risk", trials=1000)).axes
-    assert {"true risk of ERM", "training loss of ERM"} <= {line.get_label() for line in ax.lines}
+    assert {"true risk of ERM", "training loss of ERM"} <= {line.get_label().split(" (")[0] for line in ax.lines}

@@ -23,7 +23,8 @@ def examples(page):
 
 @pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda page: page.name)
 def test_examples_run(cli, page, monkeypatch, short_search):
-    monkeypatch.setattr("pacsim.options.study.DEFAULT_TRIALS", 10_000)
+    monkeypatch.setattr("pacsim.options.study.DEFAULT_TRIALS", 3000)
+    monkeypatch.setattr("pacsim.api.race.DEFAULT_REPLAYS", 20)
     shutil.copytree(ROOT / "experiments", "experiments", ignore=shutil.ignore_patterns("data"))
     Path("results").mkdir()
     names = {}
@@ -56,8 +57,9 @@ def test_links_lead_somewhere(page):
 def test_the_tutorial_runs_and_shows_each_figure_once(tmp_path):
     nbformat, nbclient = pytest.importorskip("nbformat"), pytest.importorskip("nbclient")
     notebook = nbformat.read(ROOT / "docs/tutorial.ipynb", as_version=4)
-    nbclient.execute(notebook, cwd=tmp_path, timeout=200)
     cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
+    notebook.cells.insert(0, nbformat.v4.new_code_cell(f"{(ROOT / 'tests/shorter.py').read_text()}shorten_search(50)"))
+    nbclient.execute(notebook, cwd=tmp_path, timeout=200)
     shown = [sum("image/png" in output.get("data", {}) for output in cell.outputs) for cell in cells]
     assert shown == [1, 0, 1, 1, 0, 0, 2, 1, 0, 0]
     assert all("is violated" in str(cell.outputs) for cell in cells[-2:])

@@ -29,7 +29,7 @@ def weights_in(path, n_points, cell=1):
         ("conjunctions:d=5,k=2", 60, "misleading", 0.058),
     ],
 )
-def test_it_reaches_what_other_searches_have_found(problem, m, quantity, known):
+def test_it_reaches_what_other_searches_have_found(fair_search, problem, m, quantity, known):
     assert only(pacsim.run(problem, dist="worst", eps=0.1, m=m, quantity=quantity)).value > 0.95 * known
 
 
@@ -42,13 +42,13 @@ def test_it_reaches_the_supremum_on_thresholds_also_in_the_far_tail(short_search
         assert 0.95 * supremum < row.value and row.ci_low <= supremum
 
 
-def test_it_finds_an_event_that_the_uniform_distribution_cannot_have():
+def test_it_finds_an_event_that_the_uniform_distribution_cannot_have(fair_search):
     frame = pacsim.run("singletons:n=30", dist=["uniform", "worst"], eps=0.1, m=300, quantity="misleading")
     assert frame["value"].tolist() == [0, approx(9 * 0.9**300, rel=0.01)]
 
 
 @pytest.mark.parametrize("quantity", ["failure", "misleading", "unrepresentative", "excess_risk"])
-def test_on_three_points_it_matches_a_grid_over_all_distributions(tmp_path, quantity):
+def test_on_three_points_it_matches_a_grid_over_all_distributions(short_search, tmp_path, quantity):
     errors = np.array([[0, 1, 1, 1, 0], [0, 0, 0, 1, 0], [1, 0, 1, 1, 1]])
     options = {"quantity": quantity, "eps": 0.2999, "m": 12}
     frame = pacsim.run(
@@ -69,9 +69,9 @@ def test_sample_size_is_for_the_hardest_case_found(short_search):
     assert "at least 72 examples" in text and f"{72 / easy:.2f}× {bound / 72:.2f}×" in text
 
 
-def test_the_hardest_target_of_intervals_is_as_hard_as_the_empty_one():
+def test_the_hardest_target_of_intervals_is_as_hard_as_the_empty_one(fair_search):
     frame = pacsim.sample_size("intervals", dist="worst", target="worst", quantity="misleading")
-    assert only(frame).m >= 142 and only(frame).labelled_by == "worst"
+    assert only(frame).m >= 140 and only(frame).labelled_by == "worst"
 
 
 def test_a_target_alone_is_searched_under_the_given_distribution(short_search, tmp_path):

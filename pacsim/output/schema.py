@@ -76,8 +76,7 @@ def _typed(name: str, values: np.ndarray) -> Any:
         whole = np.where(is_missing, 0, values).astype(np.int64)
         return pd.arrays.IntegerArray(whole, is_missing) if is_missing.any() else whole
     if name in TEXT_COLUMNS:
-        text = pd.Series(values, dtype="str")
-        return text.where(~is_missing) if is_missing.any() else text  # pandas 2 would keep None
+        return pd.array(values, dtype="str")
     return np.where(is_missing, np.nan, values).astype(float)
 
 

@@ -46,6 +46,8 @@ class WholeSamplesRoute(SampledRoute):
         return isinstance(series.quantity, Truth) and series.setting.problem.hypotheses.has_table
 
     def cost(self, task: Task, cells: Cells) -> float:
+        if task.series.quantity.sees_windows and task.series.setting.problem.has_small_table:
+            return task.payload(Observer.of).cost(np.unique(cells.m))[0]  # which may have a faster way
         return table_nanoseconds(
             task.series.setting.problem.n_hypotheses, _counts_bits(task.series), np.unique(cells.m)
         )

@@ -20,7 +20,7 @@ from pacsim.spec.noise import Noise
 from pacsim.spec.numbers import held_size
 
 _SORT_DRAW = 20.0  # nanoseconds
-_PASS_DRAW = 4.0
+_PASS_DRAW = 6.0
 _PICK = 60.0
 
 
