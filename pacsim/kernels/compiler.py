@@ -7,10 +7,13 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, NoReturn
 
 import numba
 from numba.core.caching import CompileResultCacheImpl, NullCache
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
 from numba.core.serialize import dumps
 
 from pacsim.files import write_atomically
@@ -64,6 +67,26 @@ class _Cache(NullCache):
                 write_atomically(path, _checksum(path, compiled) + compiled)
 
 
+class _LinkedLibrary(JITCodeLibrary):
+    """For a helper, which is optimised as part of each kernel. Numba would also optimise it alone, to machine code."""
+
+    codegen = property(lambda self: SimpleNamespace(set_env=lambda *_: None))
+
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+class _HelperCompiler(Compiler):
+    def __init__(self, typing: Any, target: Any, library: Any, *rest: Any) -> None:
+        super().__init__(typing, target, _LinkedLibrary(target.codegen(), "helper"), *rest)
+
+
 def _checksum(path: Path, compiled: bytes) -> bytes:
     return hashlib.sha256(path.name.encode() + compiled).digest()
 
@@ -90,4 +113,4 @@ def helper(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile a function that only kernels call, into its callers."""
     if numba.config.DISABLE_JIT:
         return _refuse_to_interpret
-    return numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
+    return numba.njit(forceinline=True, no_cpython_wrapper=True, pipeline_class=_HelperCompiler, **_OPTIONS)(function)
