@@ -39,8 +39,14 @@ STUDIES = {
     ),
     "sample-size": ("sample_size", ("thresholds", {}), (RANDOM, {"delta": "1e-12,0.05"})),
     "sample-size, noise": ("sample_size", ("thresholds", {"noise": 0.1}), ("intervals", {"noise": 0.2})),
+    "certify": ("certify", ("thresholds", {}), ("random:hypotheses=20000,n=2000", {"noise": 0.05})),
     "describe": ("describe", ("thresholds", {}), ("random:hypotheses=1000000,n=3000", {})),
     "show": ("show", ("thresholds", {}), ("rectangles:n=40", {"m": 200})),
+    "show, ordinary": (
+        "show",
+        ("intervals", {"sample": "ordinary", "m": "5,20"}),
+        ("rectangles:n=10^5", {"sample": "ordinary", "m": "10:10000:log12"}),
+    ),
 }
 
 
@@ -48,7 +54,10 @@ FIRST_RUNS = (
     "run intervals",
     "run intervals --noise 0.1",
     "run lines --learner superquantile",
+    "run rectangles:n=1000",
+    "certify intervals",
     "choose errors small.errors.csv",
+    "race errors small.errors.csv --replay",
     "sample-size errors small.errors.csv --eps 0.001",
     "run errors small.errors.csv --eps 0.01",
 )
@@ -157,12 +166,30 @@ def plugged_in(folder):
 
 
 def choices(folder):
-    row = {"entry point": "choose"}
     for size, shape in TABLE_SHAPES.items():
-        path = folder / f"{size}.errors.csv"
-        (results(*shape, seed=1) > 0).astype(int).to_csv(path, index=False)
-        row |= both_ways(size, partial(pacsim.choose, "errors", data=path), ["choose", "errors", path], folder)
-    return row
+        table = (results(*shape, seed=1) > 0).astype(int)
+        table.to_csv(folder / f"{size}.errors.csv", index=False)
+        table.to_csv(folder / f"{size}.named.csv", index_label="id")
+        np.savetxt(folder / f"{size}.txt", table.index, "%d")
+    for title, name in (
+        ("choose", "choose"),
+        ("compare", "compare"),
+        ("race, a round", "race"),
+        ("race, a replay", "race"),
+    ):
+        row = {"entry point": title}
+        for size, (_, n_models) in TABLE_SHAPES.items():
+            options = {"baseline": "m0"} if name == "compare" else {}
+            if title == "race, a round":
+                options = {"models": ",".join(f"m{i}" for i in range(n_models)), "examples": folder / f"{size}.txt"}
+            is_replay = title == "race, a replay"
+            path = folder / f"{size}.named.csv"
+            arguments = [name, "errors", path, *flags(options), *["--replay"] * is_replay]
+            in_python = partial(
+                getattr(pacsim, name), "errors", data=path, **options, **{"replay": True} if is_replay else {}
+            )
+            row |= both_ways(size, in_python, arguments, folder)
+        yield row
 
 
 def python_only(folder):
@@ -200,7 +227,7 @@ def main():
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         report("Start-up", start_up())
-        rows = [*studies(folder), choices(folder), *plugged_in(folder), *figures(folder), experiments(folder)]
+        rows = [*studies(folder), *choices(folder), *plugged_in(folder), *figures(folder), experiments(folder)]
         report("Entry points, two cores: seconds", rows)
         report("Entry points that only Python has: seconds", python_only(folder))
         report("First runs: seconds", list(first_runs(folder)))

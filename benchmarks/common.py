@@ -3,10 +3,7 @@
 import os
 import subprocess
 import sys
-import tempfile
-from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from statistics import geometric_mean
 from time import perf_counter
@@ -16,8 +13,6 @@ import numpy as np
 import pacsim
 from pacsim.output.text import aligned
 from pacsim.problems.tabulated import TabulatedClass
-
-RELEASE = "69aae12"
 
 WORKLOADS = [
     "thresholds:n=1000,target=500",
@@ -43,10 +38,10 @@ SUITES = [
 
 # A child inherits its parent's peak memory, so the measured process is started from a small one.
 _MEASURED = """
-import contextlib, resource, subprocess, sys, time
+import resource, subprocess, sys, time
 start = time.perf_counter()
-with contextlib.suppress(subprocess.TimeoutExpired):
-    subprocess.run([sys.executable, *sys.argv[2:]], check=True, stdout=subprocess.DEVNULL, timeout=float(sys.argv[1]))
+status = subprocess.run([sys.executable, *sys.argv[1:]], stdout=subprocess.DEVNULL).returncode
+assert status in (0, 3, 4)  # a verdict is no fault
 print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 """
 
@@ -138,10 +133,10 @@ def error_table(problem):
     return bits.view(bool)
 
 
-def process(*arguments, patience=3600, **options):
-    """The seconds and the peak memory of a Python process. It is stopped after `patience` seconds."""
+def process(*arguments, **options):
+    """The seconds and the peak memory of a Python process."""
     child = subprocess.run(
-        [sys.executable, "-c", _MEASURED, *map(str, [patience, *arguments])], check=True, capture_output=True, **options
+        [sys.executable, "-c", _MEASURED, *map(str, arguments)], check=True, capture_output=True, **options
     )
     took, peak = map(float, child.stdout.split())
     return {"seconds": took, "peak MB": peak / (2**20 if sys.platform == "darwin" else 2**10)}
@@ -149,15 +144,6 @@ def process(*arguments, patience=3600, **options):
 
 def command(*arguments, **options):
     return process("-m", "pacsim", *arguments, **options)
-
-
-@contextmanager
-def release():
-    """Yields a function like `command` that runs the last release, from this repository's history."""
-    with tempfile.TemporaryDirectory() as folder:
-        archive = subprocess.run(["git", "archive", RELEASE, "pacsim"], check=True, capture_output=True).stdout
-        subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
-        yield partial(command, cwd=folder)
 
 
 def family(spec):

@@ -1,4 +1,4 @@
-"""Ordinary commands off the textbook's path, beside the last release. Start-up is included."""
+"""Ordinary commands off the textbook's path. Start-up is included."""
 
 import os
 import tempfile
@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.common import command, release, report
+from benchmarks.common import command, report
+from pacsim.problems.build import PROBLEMS
 
-PATIENCE = 120  # seconds, after which the release is stopped; its gain is then a lower bound
 TUNED = (
     "run intervals --quantity unrepresentative,uniform --m 100:3000:100",
     "run lines --learner superquantile",
@@ -60,17 +60,24 @@ def files(folder):
     return {name: folder / f"{name}.csv" for name in tables} | {"mushrooms": mushrooms}
 
 
-def measure(line, paths, released):
-    arguments, row = [paths.get(word, word) for word in line.split()], {"command": line}
-    released(*arguments, "--trials", 30, patience=PATIENCE)  # which compiles
-    row["release"] = released(*arguments, patience=PATIENCE)["seconds"]
-    row["now"] = min(command(*arguments)["seconds"] for _ in range(2))  # the first may compile
-    return row | {"gain": row["release"] / row["now"]}
+def measure(line, paths):
+    arguments = [paths.get(word, word) for word in line.split()]
+    command(*arguments, "--trials", 30)  # which compiles
+    return {"command": line} | command(*arguments)
+
+
+def at_defaults(problem):
+    row = {"problem": problem}
+    for name in "run", "sample-size", "certify":
+        has_real_losses = problem in ("lines", "two-bits")
+        row[name] = "" if name == "certify" and has_real_losses else measure(f"{name} {problem}", {})["seconds"]
+    return row
 
 
 def main():
-    with tempfile.TemporaryDirectory() as folder, release() as released:
+    report("Two cores, seconds: every built-in problem at its defaults", list(map(at_defaults, PROBLEMS)))
+    with tempfile.TemporaryDirectory() as folder:
         paths = files(Path(folder))
         for title, lines in ("the commands that the code was tuned on", TUNED), ("other commands", OTHERS):
             present = [line for line in lines if "mushrooms" not in line or paths["mushrooms"].exists()]
-            report(f"Two cores, seconds: {title}", [measure(line, paths, released) for line in present], ["gain"])
+            report(f"Two cores: {title}", [measure(line, paths) for line in present], ["seconds"])

@@ -7,6 +7,19 @@ import numpy as np
 import pacsim
 from benchmarks.common import WORKLOADS, family, real_tables, report, seconds
 
+LARGE_CLASSES = [
+    ("intervals:n=10^6", "erm"),
+    ("intervals:n=10^150", "erm"),
+    ("rectangles:n=1000", "erm"),
+    ("rectangles:n=10^5", "erm"),
+    ("rectangles:n=10^6", "erm"),
+    ("rectangles:n=10^7", "erm"),
+    ("intervals:n=10^6", "tightest"),
+    ("rectangles:n=10^30", "tightest"),
+    ("rectangles:n=200,lo=1,hi=198,d=20", "tightest"),
+    ("conjunctions:d=500", "tightest"),
+]
+
 
 def measure(spec):
     end = pacsim.sample_size(spec, delta=1e-100, quantity="risk_sum")["m"][0]
@@ -32,6 +45,14 @@ def not_realizable():
         }
 
 
+def without_a_table(spec, learner):
+    curve = partial(pacsim.run, spec, learner=learner, m="460:4600:460", quantity="failure", jobs=2)
+    last = curve(trials=100)["log10_ci_high"].iloc[-1]
+    row = {"problem": spec, "learner": learner, "log10 of the last, at most": f"{last:.0f}"}
+    return row | {"ten sizes": seconds(partial(curve, precision=0.05))}
+
+
 def main():
+    report("No table: ten sizes up to 4,600 to ±5%: seconds", [without_a_table(*case) for case in LARGE_CLASSES])
     report("30 sizes down to 1e-100, each to ±1%, two cores: seconds, set-up included", list(map(measure, WORKLOADS)))
     report("Not realizable: ten sizes down to 1e-100 to ±5%, and δ = 1e-9: seconds", list(not_realizable()))

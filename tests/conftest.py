@@ -60,7 +60,7 @@ def reader(cli):
 @pytest.fixture
 def short_search(monkeypatch):
     """For what does not depend on how good the search for the worst case is."""
-    shorten_search(50, monkeypatch.setattr)
+    shorten_search(100, monkeypatch.setattr)
 
 
 @pytest.fixture

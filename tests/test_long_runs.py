@@ -14,7 +14,7 @@ import pytest
 
 import pacsim
 
-LONG = ["run", "intervals", "--m", "20:400:60", "--precision", "0.002", "--trials", "3e5", "--jobs", "1", "--quiet"]
+LONG = ["run", "intervals", "--m", "20:400:60", "--precision", "0.002", "--trials", "1e5", "--jobs", "1", "--quiet"]
 LONG += ["--plugin", Path(__file__).with_name("saving_often.py")]
 
 

@@ -87,6 +87,8 @@ def _rows(request: Request, series: Series, measured: list[Measurement], is_viol
     rows = pd.concat([value_rows(request, series, part) for part in measured])
     if is_violated is not None:
         rows["verdict"] = np.array([None, VIOLATED])[is_violated.astype(int)]
+    if len(measured) == 1:
+        return rows
     # `auto` may have chosen a method that was also asked for by name.
     return rows.drop_duplicates(["eps", "m", "method"]).sort_values(["eps", "m"], kind="stable")
 

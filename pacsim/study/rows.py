@@ -66,7 +66,7 @@ def value_rows(request: Request, series: Series, measured: Measurement) -> pd.Da
     for name, (plain, logs) in zip(("value", "ci_low", "ci_high"), numbers(measured.estimates, bool(measured.trials))):
         columns[name] = _rounded(plain, _DIGITS)
         columns[f"log10_{name}"] = _rounded(logs / np.log(10), _LOG_DIGITS)
-    return pd.DataFrame(columns)
+    return pd.DataFrame(columns, copy=False)
 
 
 def _from_logs(estimates: Estimates, is_sampled: bool) -> list[tuple[Floats, Floats]]:
