@@ -179,7 +179,7 @@ def harness(learner, picks, tiny):
     risks = np.array(truth.risks(tiny.losses, TEST_WEIGHTS if tiny.shifted else WEIGHTS))
     excess, sizes = risks - risks.min(), [0, 1, 2, 3] + [4] * (not any(tiny.noise))
     chances = {m: enumerate_picks(tiny, picks, m) for m in sizes}
-    options = {"noise": "pos={},neg={}".format(*tiny.noise), "trials": 25_000, "confidence": SURE, "method": "direct"}
+    options = {"noise": "pos={},neg={}".format(*tiny.noise), "trials": 60_000, "confidence": SURE, "method": "direct"}
     frame = pacsim.run(
         problem_of(tiny), learner=learner, eps="0.01,0.03,0.1,0.3", m=sizes, quantity="failure,excess_risk", **options
     )
