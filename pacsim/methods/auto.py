@@ -26,7 +26,7 @@ _LEAST_TAIL_TRIALS = 3000
 # Where only the tail needs a family's table: the nanoseconds that building it may take, and by default its trials.
 _MOST_TAIL_SET_UP = 1.5e9
 _MOST_TAIL_SAMPLING = 1e9
-_MOST_SAMPLING = 1e10  # by default, for a tail that needs no table
+_MOST_SAMPLING = 1e10  # by default, for any other tail
 
 
 class Auto(SampledMethod):
@@ -61,6 +61,10 @@ class Auto(SampledMethod):
             is_chosen = _is_rare(direct_route, task, cells, effort)
         if is_chosen.any():
             is_chosen[is_chosen] = route.beats_counting(task, cells.where(is_chosen), effort)
+        if is_chosen.any() and not is_table_for_tail:
+            has_fewer_trials = _affordable(route, task, cells.where(is_chosen), effort, False).trials < effort.trials
+            if has_fewer_trials:  # then counting does better on all but rare events
+                is_chosen[is_chosen] = _is_rare(direct_route, task, cells.where(is_chosen), effort)
 
         measured = []
         if is_chosen.any():
@@ -78,7 +82,7 @@ def _is_rare(direct_route: SampledRoute, task: Task, cells: Cells, effort: Effor
 
 def _affordable(route: ImportanceRoute, task: Task, cells: Cells, effort: Effort, is_table_for_tail: bool) -> Effort:
     """A few thousand trials already place a rare event within some percent, where direct sampling sees nothing."""
-    if not effort.is_default or (route.needs_table and not is_table_for_tail):
+    if not effort.is_default:
         return effort
     budget = _MOST_TAIL_SAMPLING if is_table_for_tail else _MOST_SAMPLING
     most = budget / max(route.trial_nanoseconds(task, cells), 1)

@@ -56,6 +56,11 @@ class TiltingRoute(ImportanceRoute):
     def cost(self, task: Task, cells: Cells) -> float:
         return _DRAW * float(cells.m.sum())
 
+    def trial_nanoseconds(self, task: Task, cells: Cells) -> float:
+        """As if every trial had the whole class scored, which happens where one failing hypothesis stands out."""
+        tilting = task.payload(Tilting)
+        return sum(job.cost + tilting.scoring_cost(job.sizes) for job in tilting.jobs(cells, task.seed, "cost"))
+
     def work(self, task: Task, cells: Cells, effort: Effort) -> Work:
         return task.payload(Tilting).work(task, cells)
 
@@ -91,7 +96,7 @@ class Tilting(Mixture):
 
     def job(self, e: int, sizes: Ints, ceiling: Floats, seed: int, purpose: str) -> MixtureJob:
         drawing = self._drawing_cost(self.payload.tilts[e], sizes)
-        scoring = _COUNTING_SHARE * self._scoring_cost(sizes)
+        scoring = _COUNTING_SHARE * self.scoring_cost(sizes)
         job = _TiltedJob(self, e, sizes, ceiling, seed, f"{purpose} tilted")
         job.cost = drawing + scoring
         job.batch = int(np.clip(_BATCH_NANOSECONDS / job.cost, 1, _MOST_TRIALS))
@@ -107,7 +112,7 @@ class Tilting(Mixture):
             n_patterns = min(2 ** (n_competitors + 1), n_patterns)
         return _TRIAL + min(_DRAW * int(sizes[-1]), _BINOMIAL * n_patterns) + 2 * _DRAW * len(sizes)
 
-    def _scoring_cost(self, sizes: Ints) -> float:
+    def scoring_cost(self, sizes: Ints) -> float:
         merged = self.merged
         m = int(sizes[-1])
         n_blocks = bitsets.n_words(merged.n_columns) if merged.counts_mistakes else merged.n_columns / 16
