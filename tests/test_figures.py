@@ -263,3 +263,12 @@ def test_x_can_be_a_ratio():
 def test_the_slack_says_which_sizes_it_leaves_out(cli):
     cli("run", "thresholds", "--m", "20,900", "--method", "direct", "-o", "r.csv")
     assert "Left out m = 900" in cli("plot", "r.csv", "--kind", "slack").err
+
+
+def test_each_of_several_outputs_is_the_one_that_it_would_be_alone(cli):
+    run = ["run", "thresholds", "--m", "10,20", "--trials", 100]
+    for command, endings in (run, ["png", "csv", "tex"]), (["plot", "alone.csv"], ["svg", "png"]):
+        cli(*command, *(word for ending in endings for word in ("-o", f"together.{ending}")))
+        for ending in endings:
+            cli(*command, "-o", f"alone.{ending}")
+            assert Path(f"together.{ending}").read_bytes() == Path(f"alone.{ending}").read_bytes()

@@ -30,29 +30,31 @@ def deliver_table(
     compute: Callable[..., pd.DataFrame],
     problems: Any,
     options: Mapping[str, Any],
-    output: str | Path | None,
+    outputs: list[str] | None,
     quiet: bool,
 ) -> None:
-    path = None if output in (None, "-") else Path(str(output))
+    # Figures come last, so that one that cannot be drawn loses no table.
+    paths = sorted((Path(output) for output in outputs or [] if output != "-"), key=is_figure)
     started = time.time()
     names = NameOptions.parse(options)
     options = {key: value for key, value in options.items() if key not in NameOptions.declared()}
-    if names != NameOptions() and (not path or path.suffix.lower() == ".csv"):
+    if names != NameOptions() and all(path.suffix.lower() == ".csv" for path in paths):
         raise InputError("--rename and --mathtext are for a LaTeX table or a figure, as in -o table.tex.")
-    if path:
+    for path in paths:
         check_table_path(path, inputs_of(options))
         if options["witness"] and Path(options["witness"]).resolve() == path.resolve():
             raise InputError(f"-o and --witness both name {path}. Give each its own file.")
+    checkpoint = progress_path(paths[0]) if paths else None
     with progress_meter(quiet) as progress:
-        frame = compute(problems, progress=progress, checkpoint=path and progress_path(path), **options)
-        if path:
+        frame = compute(problems, progress=progress, checkpoint=checkpoint, **options)
+        for path in paths:
             write_table(frame, path, started, ["pacsim", *sys.argv[1:]], names)
-    if path:
-        progress_path(path).unlink(missing_ok=True)
-        log.info(f"Wrote {path}.")
-    if output == "-":
+    if checkpoint:
+        checkpoint.unlink(missing_ok=True)
+    _say_written(paths)
+    if "-" in (outputs or []):
         sys.stdout.buffer.write(csv_bytes(frame))
-    elif not path or is_figure(path):  # which does not hold the numbers
+    elif all(map(is_figure, paths)):  # then no file holds the numbers
         say(table(frame))
     if options["check"] and has_violation(frame):
         sys.exit(FAILED_CHECK)
@@ -62,11 +64,12 @@ def deliver_report(
     compute: Callable[..., Report],
     problem: str,
     options: Mapping[str, Any],
-    path: Path | None,
+    outputs: list[Path] | None,
     as_json: bool,
     quiet: bool,
 ) -> None:
-    if path:
+    paths = sorted(outputs or [], key=is_figure)
+    for path in paths:
         reading = DataOptions.parse(options)
         check_report_path(path, input_files(reading))
         if path.suffix.lower() == ".csv" and any(
@@ -77,18 +80,25 @@ def deliver_report(
             )
     with progress_meter(quiet) as progress:
         report = compute(problem, progress=progress, **options)
-        if path:
+        for path in paths:
             write_report(report, path)
-    if path:
-        log.info(f"Wrote {path}.")
+    _say_written(paths)
     say(json.dumps(report.to_dict(), indent=2) if as_json else str(report))
     sys.exit(report.exit_status)
 
 
 def deliver_figure(
-    draw: Callable[[], Any], path: Path, inputs: list[Path], endings: Sequence[str], quiet: bool
+    draw: Callable[[], Any], paths: list[Path], inputs: list[Path], endings: Sequence[str], quiet: bool
 ) -> None:
-    check_output(path, inputs, endings)
+    for path in paths:
+        check_output(path, inputs, endings)
     with progress_meter(quiet):
-        save(draw(), path)
-    log.info(f"Wrote {path}.")
+        figure = draw()
+        for path in paths:
+            save(figure, path)
+    _say_written(paths)
+
+
+def _say_written(paths: list[Path]) -> None:
+    if paths:
+        log.info(f"Wrote {', '.join(map(str, paths))}.")

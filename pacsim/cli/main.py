@@ -34,22 +34,19 @@ app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_
 
 _PROBLEM_HELP = "See `pacsim problems`. Files of results follow the problem, as in: correct logs/*.jsonl"
 
+
+def _output_option(text: str) -> Any:
+    return typer.Option("-o", "--output", metavar="FILE", help=f"{text} It can be repeated.")
+
+
 Problems = Annotated[list[str] | None, typer.Argument(metavar="PROBLEM... [FILE...]", help=_PROBLEM_HELP)]
 ProblemAndFiles = Annotated[list[str], typer.Argument(metavar="PROBLEM [FILE...]", help=_PROBLEM_HELP)]
 OneProblem = Annotated[str, typer.Argument(metavar="PROBLEM", help="See `pacsim problems`.")]
-Output = Annotated[
-    str | None,
-    typer.Option("-o", "--output", metavar="FILE", help="A .csv, .tex or figure, or - for standard output."),
-]
-FigureFile = Annotated[Path | None, typer.Option("-o", "--output", metavar="FILE", help="A PDF, SVG or PNG.")]
-SampleFile = Annotated[Path | None, typer.Option("-o", "--output", metavar="FILE", help="A PDF, SVG, PNG or GIF.")]
-ReportFile = Annotated[
-    Path | None, typer.Option("-o", "--output", metavar="FILE", help="Also write a .md, .csv, .tex or figure.")
-]
-RaceFile = Annotated[
-    Path | None,
-    typer.Option("-o", "--output", metavar="FILE", help="A .csv for the next pairs. Or the report, as for choose."),
-]
+Outputs = Annotated[list[str] | None, _output_option("A .csv, .tex or figure, or - for standard output.")]
+FigureFiles = Annotated[list[Path] | None, _output_option("A PDF, SVG or PNG.")]
+SampleFiles = Annotated[list[Path] | None, _output_option("A PDF, SVG, PNG or GIF.")]
+ReportFiles = Annotated[list[Path] | None, _output_option("Also write a .md, .csv, .tex or figure.")]
+RaceFiles = Annotated[list[Path] | None, _output_option("A .csv for the next pairs. Or the report, as for choose.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Quiet = Annotated[bool, typer.Option("--quiet", help="Show no progress.")]
 
@@ -84,25 +81,25 @@ def _start(
 @app.command()
 @with_plugins
 @with_flags
-def run(problems: Problems, output: Output = None, quiet: Quiet = False, **options: Any) -> None:
+def run(problems: Problems, outputs: Outputs = None, quiet: Quiet = False, **options: Any) -> None:
     """Estimate the chance of failure over a grid of ε and m, beside its bounds."""
-    deliver_table(pacsim.run, *_with_files(problems, options), output, quiet)
+    deliver_table(pacsim.run, *_with_files(problems, options), outputs, quiet)
 
 
 @app.command("sample-size")
 @with_plugins
 @with_flags
-def sample_size(problems: Problems = None, output: Output = None, quiet: Quiet = False, **options: Any) -> None:
+def sample_size(problems: Problems = None, outputs: Outputs = None, quiet: Quiet = False, **options: Any) -> None:
     """Find the m that a learner really needs, beside the m that each bound demands."""
-    deliver_table(pacsim.sample_size, *_with_files(problems, options), output, quiet)
+    deliver_table(pacsim.sample_size, *_with_files(problems, options), outputs, quiet)
 
 
 @app.command()
 @with_plugins
 @with_flags
-def certify(problems: Problems, output: Output = None, quiet: Quiet = False, **options: Any) -> None:
+def certify(problems: Problems, outputs: Outputs = None, quiet: Quiet = False, **options: Any) -> None:
     """Measure how often bounds computed from the sample are violated, and how tight they are."""
-    deliver_table(pacsim.certify, *_with_files(problems, options), output, quiet)
+    deliver_table(pacsim.certify, *_with_files(problems, options), outputs, quiet)
 
 
 @app.command()
@@ -110,33 +107,37 @@ def certify(problems: Problems, output: Output = None, quiet: Quiet = False, **o
 @with_flags
 def choose(
     arguments: ProblemAndFiles,
-    output: ReportFile = None,
+    outputs: ReportFiles = None,
     as_json: AsJson = False,
     quiet: Quiet = False,
     **options: Any,
 ) -> None:
     """Say which model to take, which are tied with it, and how many more examples to plan for."""
-    deliver_report(pacsim.choose, *_one_with_files(arguments, options), output, as_json, quiet)
+    deliver_report(pacsim.choose, *_one_with_files(arguments, options), outputs, as_json, quiet)
 
 
 @app.command()
 @with_plugins
 @with_flags
 def compare(
-    arguments: ProblemAndFiles, output: ReportFile = None, as_json: AsJson = False, quiet: Quiet = False, **options: Any
+    arguments: ProblemAndFiles,
+    outputs: ReportFiles = None,
+    as_json: AsJson = False,
+    quiet: Quiet = False,
+    **options: Any,
 ) -> None:
     """Say whether any model is worse than a baseline. Exits 0 if all pass, 3 if any fails, and otherwise 4."""
-    deliver_report(pacsim.compare, *_one_with_files(arguments, options), output, as_json, quiet)
+    deliver_report(pacsim.compare, *_one_with_files(arguments, options), outputs, as_json, quiet)
 
 
 @app.command()
 @with_plugins
 @with_flags
 def race(
-    arguments: ProblemAndFiles, output: RaceFile = None, as_json: AsJson = False, quiet: Quiet = False, **options: Any
+    arguments: ProblemAndFiles, outputs: RaceFiles = None, as_json: AsJson = False, quiet: Quiet = False, **options: Any
 ) -> None:
     """Find a good model with few evaluations. Exits 4 while it is undecided, and 3 for a gate that fails."""
-    deliver_report(pacsim.race, *_one_with_files(arguments, options), output, as_json, quiet)
+    deliver_report(pacsim.race, *_one_with_files(arguments, options), outputs, as_json, quiet)
 
 
 @app.command()
@@ -144,22 +145,22 @@ def race(
 @with_flags
 def plot(
     tables: Annotated[list[Path], typer.Argument(metavar="CSV...", help="Results of run, sample-size or certify.")],
-    output: FigureFile = None,
+    outputs: FigureFiles = None,
     quiet: Quiet = False,
     **options: Any,
 ) -> None:
     """Draw results. Without -o, the figure is a PDF beside the first CSV."""
-    path = output or tables[0].parent / f"{tables[0].stem}.pdf"
-    deliver_figure(lambda: draw_results(tables, options), path, tables, FIGURE_ENDINGS, quiet)
+    paths = outputs or [tables[0].parent / f"{tables[0].stem}.pdf"]
+    deliver_figure(lambda: draw_results(tables, options), paths, tables, FIGURE_ENDINGS, quiet)
     if options["kind"] == "slack":
         say(slack_text(filtered(with_parameters(gathered(tables)), options["where"] or [])))
 
 
 @app.command()
 @with_flags
-def show(problem: OneProblem, output: SampleFile = None, quiet: Quiet = False, **options: Any) -> None:
+def show(problem: OneProblem, outputs: SampleFiles = None, quiet: Quiet = False, **options: Any) -> None:
     """Draw a sample on thresholds, intervals or rectangles. Without -o, in sample.pdf."""
-    deliver_figure(lambda: draw_show(problem, options), output or Path("sample.pdf"), [], SAMPLE_ENDINGS, quiet)
+    deliver_figure(lambda: draw_show(problem, options), outputs or [Path("sample.pdf")], [], SAMPLE_ENDINGS, quiet)
 
 
 @app.command()
