@@ -111,3 +111,18 @@ def test_a_bound_is_checked_where_the_search_gives_no_size():
     hasty = pacsim.bound(on="failure", name="hasty")(lambda m: 0.0 if m >= 3 else 1.0)
     frame = pacsim.sample_size("intervals:n=30", quantity=["failure", hasty], delta=1e-6, learner="gibbs", trials=2000)
     assert frame.set_index("quantity").loc["hasty", "verdict"] == "violated"
+
+
+def test_tables_mark_a_violated_bound_and_name_the_learner_that_it_is_for():
+    """ERM with the worst ties fails with chance 2(0.9)^5 − (0.8)^5 = 0.85 here, and with the best never."""
+    learners = ["erm:ties=best", "erm:ties=worst"]
+    for_all = pacsim.bound(on="failure", name="hasty")(lambda m, eps: 0.5)
+    for_one = pacsim.bound(on="failure", name="lemma", learner="erm:ties=best")(lambda m, eps: 0.25)
+    frame = pacsim.run(
+        "thresholds", eps=0.095, m=5, learner=learners, quantity=["failure", for_all, for_one], trials=2000
+    )
+    assert pacsim.table(frame).count("0.500!") == 1
+    latex = pacsim.table(frame, latex=True)
+    assert r"${0.500}^\dagger$" in latex
+    assert "lemma for " in latex
+    assert "hasty for " not in latex

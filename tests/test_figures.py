@@ -272,3 +272,10 @@ def test_each_of_several_outputs_is_the_one_that_it_would_be_alone(cli):
         for ending in endings:
             cli(*command, "-o", f"alone.{ending}")
             assert Path(f"together.{ending}").read_bytes() == Path(f"alone.{ending}").read_bytes()
+
+
+def test_a_figure_that_is_named_as_the_output_takes_a_style(cli):
+    run = ["run", "thresholds", "--m", "10,20", "--trials", 100, "--style", "slides", "-o"]
+    cli(*run, "slide.svg")
+    assert 'width="720pt"' in Path("slide.svg").read_text()
+    assert "--style is for a figure" in cli(*run, "r.csv", status=2).err

@@ -177,3 +177,9 @@ def test_a_rare_loss_of_the_worse_hypothesis_does_not_matter():
     assert "It takes 1 example to" in pacsim.table(frame) and "as far as was checked" in " ".join(
         pacsim.table(frame).split()
     )
+
+
+def test_a_size_that_the_trials_leave_open_is_not_called_about_right():
+    frame = pacsim.sample_size("thresholds", quantity="failure", trials=2000)
+    assert "It takes about" in pacsim.table(frame)
+    assert "It takes between 183 and 669 examples" in pacsim.table(frame.assign(m=669, m_low=183, m_high=669))

@@ -62,3 +62,17 @@ def test_reaching_the_cap_is_reported(cli):
 def test_methods_that_cannot_do_a_quantity(cli):
     assert "exact cannot do failure" in cli("run", "intervals", "--m", 20, "--method", "exact").err
     assert "--method auto" in cli("run", "intervals", "--quantity", "failure", "--method", "exact", status=2).err
+
+
+def test_importance_sampling_sees_an_event_that_is_nearly_sure():
+    """Three examples leave many intervals, and next to none of them is within ε of the target."""
+    frame = pacsim.run(
+        "intervals:n=10^30", eps=1e-7, m=3, quantity="misleading,failure", method="importance", trials=500
+    )
+    assert (frame["ci_low"] > 0.5).all()
+
+
+def test_a_slow_tail_gets_fewer_trials_and_only_the_rare_cells(monkeypatch):
+    monkeypatch.setattr("pacsim.methods.auto._MOST_SAMPLING", 1)
+    frame = pacsim.run("thresholds:n=20", noise=0.1, eps=0.1, m=[60, 600], quantity="failure")
+    assert frame[["method", "trials"]].to_numpy().tolist() == [["direct", 100_000], ["importance", 3000]]

@@ -22,7 +22,7 @@ from pacsim.figures.style import save
 from pacsim.files import check_output
 from pacsim.messages import InputError, Progress
 from pacsim.options import COMMANDS
-from pacsim.options.figure import FIGURE_ENDINGS, SAMPLE_ENDINGS, NameOptions, PlotOptions
+from pacsim.options.figure import FIGURE_ENDINGS, SAMPLE_ENDINGS, PlotOptions, TableOutputOptions
 from pacsim.options.option import flag_of, one_or_more
 from pacsim.options.study import ExperimentOptions
 from pacsim.output.reports.report import Report
@@ -141,14 +141,14 @@ def _table(
     overrides: dict[str, Any], progress: Progress | None, command: list[str], statuses: set[int], step: Step
 ) -> Action:
     options = expand(step.options) | overrides
-    names = NameOptions.parse(step.options)
+    looks = TableOutputOptions.parse(step.options)
     study = _PREPARE[step.command](options | {"progress": progress})
 
     def make() -> None:
         started = time.time()
         frame = study.carry_out(progress, progress_path(step.outputs[0]))
         for output in step.outputs:
-            write_table(frame, output, started, command, names, is_strict=False)  # a file's names serve all its steps
+            write_table(frame, output, started, command, looks, is_strict=False)  # a file's names serve all its steps
         if options.get("check") and has_violation(frame):
             statuses.add(FAILED_CHECK)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from pacsim.files import check_output, write_atomically
-from pacsim.options.figure import FIGURE_ENDINGS, NameOptions, PlotOptions
+from pacsim.options.figure import FIGURE_ENDINGS, PlotOptions, TableOutputOptions
 from pacsim.output.reports.report import WRITERS, Report
 from pacsim.output.results import progress_path, record_path, write_results
 lazy from pacsim.api.plot import draw
@@ -24,13 +24,21 @@ def check_table_path(path: Path, inputs: Sequence[Path]) -> None:
 
 
 def write_table(
-    frame: pd.DataFrame, path: Path, started: float, command: list[str], names: NameOptions, is_strict: bool = True
+    frame: pd.DataFrame,
+    path: Path,
+    started: float,
+    command: list[str],
+    looks: TableOutputOptions,
+    is_strict: bool = True,
 ) -> None:
     """Unless it is strict, a name that the table lacks is passed over."""
     if is_figure(path):
-        save(draw(frame, PlotOptions(rename=names.rename, mathtext=names.mathtext), None, is_strict), path)
+        save(
+            draw(frame, PlotOptions(style=looks.style, rename=looks.rename, mathtext=looks.mathtext), None, is_strict),
+            path,
+        )
     else:
-        write_results(frame, path, started, command, names, is_strict)
+        write_results(frame, path, started, command, looks, is_strict)
 
 
 def check_report_path(path: Path, inputs: Sequence[Path]) -> None:

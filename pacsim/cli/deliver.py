@@ -17,7 +17,7 @@ from pacsim.data.paths import input_files
 from pacsim.files import check_output
 from pacsim.messages import InputError, log
 from pacsim.options.data import DataOptions
-from pacsim.options.figure import NameOptions
+from pacsim.options.figure import TableOutputOptions
 from pacsim.output.reports.report import Report
 from pacsim.output.results import csv_bytes, progress_path
 from pacsim.output.schema import has_violation
@@ -36,10 +36,12 @@ def deliver_table(
     # Figures come last, so that one that cannot be drawn loses no table.
     paths = sorted((Path(output) for output in outputs or [] if output != "-"), key=is_figure)
     started = time.time()
-    names = NameOptions.parse(options)
-    options = {key: value for key, value in options.items() if key not in NameOptions.declared()}
-    if names != NameOptions() and all(path.suffix.lower() == ".csv" for path in paths):
+    looks = TableOutputOptions.parse(options)
+    options = {key: value for key, value in options.items() if key not in TableOutputOptions.declared()}
+    if (looks.rename or looks.mathtext) and all(path.suffix.lower() == ".csv" for path in paths):
         raise InputError("--rename and --mathtext are for a LaTeX table or a figure, as in -o table.tex.")
+    if looks.style != TableOutputOptions().style and not any(map(is_figure, paths)):
+        raise InputError("--style is for a figure, as in -o figure.pdf.")
     for path in paths:
         check_table_path(path, inputs_of(options))
         if options["witness"] and Path(options["witness"]).resolve() == path.resolve():
@@ -48,7 +50,7 @@ def deliver_table(
     with progress_meter(quiet) as progress:
         frame = compute(problems, progress=progress, checkpoint=checkpoint, **options)
         for path in paths:
-            write_table(frame, path, started, ["pacsim", *sys.argv[1:]], names)
+            write_table(frame, path, started, ["pacsim", *sys.argv[1:]], looks)
     if checkpoint:
         checkpoint.unlink(missing_ok=True)
     _say_written(paths)

@@ -2,7 +2,7 @@
 
 from pacsim.options.choice import ChooseOptions, CompareOptions, RaceCommandOptions, RaceOptions
 from pacsim.options.data import DataOptions, GroupedResultsOptions, ResultsOptions
-from pacsim.options.figure import NameOptions, PageOptions, PlotOptions
+from pacsim.options.figure import PageOptions, PlotOptions, TableOutputOptions
 from pacsim.options.option import Options
 from pacsim.options.study import (
     CertifyOptions,
@@ -33,5 +33,5 @@ TABLE_COMMANDS = ("run", "sample_size", "certify")
 
 
 def with_output(command: str) -> tuple[type[Options], ...]:
-    """In the terminal and in experiment files, a command that makes a table can also write it as LaTeX."""
-    return (*COMMANDS[command], NameOptions) if command in TABLE_COMMANDS else COMMANDS[command]
+    """In the terminal and in experiment files, a command that makes a table can also write it as LaTeX or a figure."""
+    return (*COMMANDS[command], TableOutputOptions) if command in TABLE_COMMANDS else COMMANDS[command]

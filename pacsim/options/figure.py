@@ -88,8 +88,17 @@ class NameOptions(Options):
 
 
 @dataclass(frozen=True)
-class PageOptions(Options):
-    style: Style = Option("NAME", f"The venue's sizes: {', '.join(STYLES)}.", _style, "paper").field()
+class StyleOptions(Options):
+    style: Style = Option("NAME", f"A figure's venue: {', '.join(STYLES)}.", _style, "paper").field()
+
+
+@dataclass(frozen=True)
+class TableOutputOptions(StyleOptions, NameOptions):
+    """For a table that is written as LaTeX or as a figure."""
+
+
+@dataclass(frozen=True)
+class PageOptions(StyleOptions):
     width: float | None = Option("INCHES", "The figure's width in inches.", _inches, without="the style's").field()
     height: float | None = Option("INCHES", "The whole figure's height in inches.", _inches).field()
     title: str | None = Option("TEXT", "In place of the automatic title; '' for none.").field()

@@ -23,6 +23,7 @@ from pacsim.quantities.catalogue import QUANTITIES, TRUTHS
 
 _USUAL_BOUNDS = ("union", "hoeffding")
 _NARROW = math.log10(4)  # an interval's upper limit over its lower
+_WIDE = 0.2  # the length of a sample size's interval, over its upper limit
 
 
 def phrase(row: Any) -> str:
@@ -85,8 +86,7 @@ def size_finding(rows: pd.DataFrame) -> str:
         m = rows["m"][rows["quantity"] == bound].iloc[0]
         return f"The bound {bound} asks for {counted(int(m), 'example')}, to bring the chance down to {delta:g}."
     row = min(truths, key=lambda one: (one.learner != PLAIN_ERM, one.method != "exact"))
-    about = "" if row.m_low == row.m_high else "about "
-    sentence = f"It takes {about}{counted(int(row.m), 'example')} to bring {phrase(row)} down to {delta:g}"
+    sentence = f"It takes {_need(row)} to bring {phrase(row)} down to {delta:g}"
     if is_worst_case(row) and row.m == 0:
         return f"The search found no case in which {phrase(row)} is above {delta:g}."
     if is_worst_case(row):
@@ -99,6 +99,13 @@ def size_finding(rows: pd.DataFrame) -> str:
     if bound := main_bound(bounds):
         sentence += f", and the bound {bound} asks for {bounds['m'][bounds['quantity'] == bound].iloc[0]:,.0f}"
     return f"{sentence}. In the hardest case found, {row.witness}." if is_worst_case(row) else f"{sentence}."
+
+
+def _need(row: Any) -> str:
+    """Where the trials were too few to place it, m is only the upper limit."""
+    if row.m_high - row.m_low > max(_WIDE * row.m_high, 1):
+        return f"between {row.m_low:,.0f} and {row.m_high:,.0f} examples (more --trials would narrow that)"
+    return f"{'' if row.m_low == row.m_high else 'about '}{counted(int(row.m), 'example')}"
 
 
 def violations(frame: pd.DataFrame) -> Iterator[str]:

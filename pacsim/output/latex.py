@@ -77,10 +77,12 @@ def _sizes(frame: pd.DataFrame, wording: Wording) -> tuple[str, list[str]]:
 
 
 def _maths(number: str) -> str:
-    return re.sub(r"e(-?\d+)", r"{\\cdot}10^{\1}", number.strip("* ")).replace(",", "{,}").replace("inf", r"\infty")
+    return re.sub(r"e(-?\d+)", r"{\\cdot}10^{\1}", number.strip("*! ")).replace(",", "{,}").replace("inf", r"\infty")
 
 
 def _cell(row: Any) -> str:
+    if row.side and row.verdict == VIOLATED:
+        return rf"${{{_maths(value_text(row))}}}^\dagger$"
     if math.isnan(row.trials) or row.ci_high == 0 == row.ci_low:
         return f"${_maths(value_text(row))}$"
     low, high = map(_maths, limit_texts(row))
@@ -106,6 +108,8 @@ def _run(frame: pd.DataFrame, wording: Wording) -> tuple[str, list[str]]:
     if frame["trials"].notna().any():
         level = latex(" or ".join(map(percent, frame["confidence"].unique())))
         out.append(_row([_across(width, rf"\footnotesize Small numbers are {level} confidence limits.")]))
+    if (frame["verdict"] == VIOLATED).any():
+        out.append(_row([_across(width, r"\footnotesize $^\dagger$This bound is violated.")]))
     return "r" * width, out
 
 

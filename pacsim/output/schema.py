@@ -230,8 +230,14 @@ def covered(rows: pd.DataFrame, truth: str) -> pd.DataFrame:
 
 
 def once_for_all_learners(rows: pd.DataFrame) -> pd.DataFrame:
-    """A user's bound is the same for each learner, so it is shown once, and without a learner's name."""
-    is_users = ~rows["quantity"].isin(QUANTITIES)
-    rows = rows.assign(learner=rows["learner"].where(~is_users, ""))
+    """A user's bound that is for every learner is shown once, without a learner's name, and as violated if any is."""
+    n_learners = rows["learner"][rows["learner"] != ""].nunique()
+    is_shared = ~rows["quantity"].isin(QUANTITIES) & (
+        rows.groupby("quantity")["learner"].transform("nunique") >= n_learners
+    )
     place = [column for column in (*SETTING, "eps", "delta", "m", "x", "quantity") if column in rows]
-    return rows[~(is_users & rows.duplicated(place))]
+    verdicts = rows.groupby(place, dropna=False)["verdict"].transform("max")
+    rows = rows.assign(
+        learner=rows["learner"].where(~is_shared, ""), verdict=rows["verdict"].where(~is_shared, verdicts)
+    )
+    return rows[~(is_shared & rows.duplicated(place))]

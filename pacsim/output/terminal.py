@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from pacsim.output.findings import main_bound, run_finding
-from pacsim.output.schema import by_setting, by_truth, checked, is_worst_case
+from pacsim.output.schema import VIOLATED, by_setting, by_truth, checked, is_worst_case
 from pacsim.output.text import (
     Column,
     aligned,
@@ -54,6 +54,8 @@ def run_text(frame: pd.DataFrame) -> str:
             blocks.insert(-1, paragraph(_LOWER_BOUNDS))
     if ((frame["method"] == "formula") & (frame["log10_value"] >= 0)).any():
         blocks.insert(-1, "* marks a vacuous bound: it is at least 1.")
+    if (frame["verdict"] == VIOLATED).any():
+        blocks.insert(-1, "! marks a violated bound: the truth is shown to be on its wrong side.")
     return "\n\n".join(blocks)
 
 
@@ -103,6 +105,8 @@ def _table(rows: pd.DataFrame, truth: str) -> str:
 def value_text(row: Any) -> str:
     if row.ci_low < 0:
         return signed(row.value)
+    if row.method == "formula" and row.verdict == VIOLATED:
+        return f"{from_log10(row.log10_value)}!"
     if row.method == "formula":
         return from_log10(row.log10_value) + ("*" if row.log10_value >= 0 else " ")
     if row.method != "exact" and row.log10_value == -math.inf:

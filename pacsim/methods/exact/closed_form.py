@@ -48,4 +48,6 @@ class ClosedFormRoute(ComputedRoute):
             return setting.family.exact_deviation(setting.eps[e])
         question = question_of(series)
         assert question
-        return zero if series.quantity.is_always_zero(series, e) else setting.family.exact(question, e)
+        if series.quantity.is_always_zero(series, e):  # though not at every ε, or that route would have been taken
+            return zero
+        return setting.family.exact(question, e)

@@ -12,7 +12,7 @@ from pacsim.arrays import Bools, Floats, Ints, slices
 from pacsim.engine.effort import Effort
 from pacsim.engine.job import Cells, Estimates, Job, cells_name, stream_key, unit_means
 from pacsim.engine.samples import trial_keys
-from pacsim.methods.importance.importance_route import LOG_LOW_CEILING, ImportanceRoute
+from pacsim.methods.importance.importance_route import LOG_HOPELESS_CEILING, LOG_LOW_CEILING, ImportanceRoute
 from pacsim.methods.method import SampledMethod
 from pacsim.methods.questions import question_of
 from pacsim.methods.route import Work
@@ -32,7 +32,7 @@ class EventUnionRoute(ImportanceRoute):
     needs_table = False
 
     def __init__(self, direct: SampledMethod) -> None:
-        """That is for the cells that have no events, where the only one to force is the sure one."""
+        """That is for the cells that have no events, or whose events are so many that a trial's share is all but 0."""
         self.direct = direct
 
     def applies(self, series: Series) -> bool:
@@ -56,10 +56,10 @@ class EventUnionRoute(ImportanceRoute):
         unions = task.payload(_unions_of)
         ceilings = _log_ceilings(unions, cells)
         known = Measurement.zeros(cells.where(ceilings == -np.inf))
-        known += self.direct.measure(task, cells.where(ceilings == np.inf), effort)
+        known += self.direct.measure(task, cells.where(ceilings > LOG_HOPELESS_CEILING), effort)
         jobs = []
         for e in np.unique(cells.e).tolist():
-            places = np.flatnonzero((cells.e == e) & np.isfinite(ceilings))
+            places = np.flatnonzero((cells.e == e) & (-np.inf < ceilings) & (ceilings <= LOG_HOPELESS_CEILING))
             places = places[np.argsort(cells.m[places])]
             for part in slices(len(places), 1, _MOST_SHARED_SIZES):
                 sizes = cells.m[places[part]]

@@ -42,7 +42,7 @@ class _Sample(NamedTuple):
 
     points: Floats
     tags: Ints  # twice the draw's number, plus 1 if its label is positive
-    buckets: Ints  # room for sorting
+    buckets: Ints  # room for sorting, and afterwards for the stretches' levels
 
     @classmethod
     def up_to(cls, sizes: Ints) -> _Sample:

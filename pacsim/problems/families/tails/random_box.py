@@ -39,9 +39,8 @@ from pacsim.problems.family import EventUnion
 _MOST_REGIONS = 12_000
 _MOST_HALVINGS = 200
 _LOG_LEADING = math.log(8)  # regions within this factor of the largest are halved together
-_LOG_USEFUL = math.log(
-    10
-)  # a trial yields a small share, and seldom just 0 or 1, so even such a ceiling beats counting
+# A trial yields a small share, and seldom just 0 or 1, so even a ceiling of 10 beats counting.
+_LOG_USEFUL = math.log(10)
 _NANOSECONDS = 500  # for a trial
 _NANOSECONDS_TO_A_DRAW = 40  # without a positive, where the whole sample matters
 
@@ -89,22 +88,23 @@ def _steps(grid: Grid, fewest_errors: Floats, slope: Floats, m: int) -> Floats:
 @lru_cache(maxsize=32)
 def _partition(grid: Grid, m: int) -> Regions:
     sides = grid.width, grid.width, grid.height, grid.height
-    ranges = [[(1 - side, -1.0), (0.0, room)][side == 1 :] for side, room in zip(sides, grid.rooms)]
+    # An edge lies outside the target, or inside it if that is more than one cell wide.
+    ranges = [[(1 - side, -1.0), (0.0, room)] if side > 1 else [(0.0, room)] for side, room in zip(sides, grid.rooms)]
     overlapping = _halved(grid, m, OVERLAPPING, np.array(list(product(*ranges))))
 
     # A box that is apart from the target survives only without a positive. That event alone may be ceiling enough.
     target = grid.width * grid.height
     zeros = np.zeros((1, 4))
     rest = Regions(
-        np.array([NO_POSITIVE]),
-        np.array([target]),
-        np.array([NO_EDGE]),
-        np.zeros(1),
-        zeros,
-        zeros,
-        zeros > 0,
-        zeros + 1,
-        zeros,
+        kind=np.array([NO_POSITIVE]),
+        fewest_errors=np.array([target]),
+        steep_edge=np.array([NO_EDGE]),
+        slope=np.zeros(1),
+        low=zeros,
+        high=zeros,
+        is_slack=zeros > 0,
+        clear=zeros + 1,
+        blocked=zeros,
     )
     if target < grid.least:
         x = grid.width + grid.rooms[0] + grid.rooms[1]
