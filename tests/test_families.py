@@ -123,12 +123,12 @@ def test_direct_estimates_agree_with_the_tables(both, spec, learner):
         return
     every = ["failure", "excess_risk", "optimism"]
     for asked in [every] if all(is_answered(spec, learner, one) for one in every) else [[one] for one in every]:
-        options = {"eps": SMALL[spec], "m": SIZES, "learner": learner, "method": "direct", "trials": 10_000}
+        options = {"eps": SMALL[spec], "m": SIZES, "learner": learner, "method": "direct", "trials": 30_000}
         frame = both(spec, quantity=asked, **options)
         assert (frame is not None) == is_answered(spec, learner, asked[0])
         if frame is not None:
             assert_agree(frame)
-            assert np.allclose(frame["value"], frame["value_"], atol=0.035)
+            assert np.allclose(frame["value"], frame["value_"], atol=0.02)
 
 
 def has_own_way(spec, method, learner, eps):
@@ -162,7 +162,7 @@ def test_tails_and_exact_values_agree_with_the_tables(monkeypatch, spec, method)
     table = replace(problem, hypotheses=problem.hypotheses.tabulated)
     learners = ["erm", "erm:ties=worst", "erm:ties=best"] + ["tightest"] * bool(problem.hypotheses.n_edges)
     for learner, eps in product(learners, SMALL[spec].split(",")):
-        options = {"eps": eps, "m": [0, 1, 5, 30, 200], "learner": learner, "quantity": "failure", "trials": 4000}
+        options = {"eps": eps, "m": [*SIZES, 200], "learner": learner, "quantity": "failure", "trials": 10_000}
         is_promised = has_own_way(spec, method, learner, eps)
         with monkeypatch.context() as patch:
             hide_table(patch, problem)
@@ -256,7 +256,7 @@ def test_noisy_picks_on_a_line_agree_with_the_table(both, spec, learner, noise):
     options = {"eps": "0.1,0.45", "m": [*SIZES, 100], "noise": noise, "learner": learner, "method": "direct"}
     is_order_needed = learner != "erm" and isinstance(noise, str)
     asked = "failure,excess_risk" if is_order_needed else "failure,excess_risk,risk,sample_risk"
-    assert_agree(both(spec, quantity=asked, trials=8000, **options))
+    assert_agree(both(spec, quantity=asked, trials=20_000, **options))
 
 
 @pytest.mark.parametrize("spec", ["thresholds:n=10^30", "intervals:n=10^9"])
@@ -291,7 +291,7 @@ def test_what_is_plainly_zero_is_exactly_zero_under_any_method(spec, options, me
 def test_noisy_thresholds_agree_with_the_table(both, learner, noise):
     for spec in "thresholds:n=20,target=6", "thresholds:n=5,target=5", "thresholds:n=400":
         options = {"eps": "0.05,0.2", "m": [*SIZES, 150], "noise": noise, "learner": learner, "method": "direct"}
-        assert_agree(both(spec, quantity="failure,excess_risk", trials=5000, **options))
+        assert_agree(both(spec, quantity="failure,excess_risk", trials=10_000, **options))
     if isinstance(noise, float):
         assert_agree(both("thresholds:n=30", noise=noise, quantity="pair_sum,gap_sum"))
 

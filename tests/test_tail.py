@@ -67,9 +67,9 @@ def test_methods_that_cannot_do_a_quantity(cli):
 def test_importance_sampling_sees_an_event_that_is_nearly_sure():
     """Three examples leave many intervals, and next to none of them is within ε of the target."""
     frame = pacsim.run(
-        "intervals:n=10^30", eps=1e-7, m=3, quantity="misleading,failure", method="importance", trials=500
+        "intervals:n=10^30", eps=1e-7, m=3, quantity="misleading,failure", method="importance", trials=30_000
     )
-    assert (frame["ci_low"] > 0.5).all()
+    assert (frame["ci_low"] > 0.9).all()
 
 
 def test_a_slow_tail_gets_fewer_trials_and_only_the_rare_cells(monkeypatch):
