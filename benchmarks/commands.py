@@ -118,7 +118,7 @@ def first_word(folder, line):
 
 
 def flags(options):
-    return [word for key, value in options.items() for word in (f"--{key}", value)]
+    return [f"--{key}" if value is True else f"--{key}={value}" for key, value in options.items()]
 
 
 def both_ways(size, in_python, arguments, folder):
@@ -166,30 +166,23 @@ def plugged_in(folder):
 
 
 def choices(folder):
+    rows = defaultdict(dict)
     for size, shape in TABLE_SHAPES.items():
         table = (results(*shape, seed=1) > 0).astype(int)
+        path, ids = folder / f"{size}.named.csv", folder / f"{size}.txt"
         table.to_csv(folder / f"{size}.errors.csv", index=False)
-        table.to_csv(folder / f"{size}.named.csv", index_label="id")
-        np.savetxt(folder / f"{size}.txt", table.index, "%d")
-    for title, name in (
-        ("choose", "choose"),
-        ("compare", "compare"),
-        ("race, a round", "race"),
-        ("race, a replay", "race"),
-    ):
-        row = {"entry point": title}
-        for size, (_, n_models) in TABLE_SHAPES.items():
-            options = {"baseline": "m0"} if name == "compare" else {}
-            if title == "race, a round":
-                options = {"models": ",".join(f"m{i}" for i in range(n_models)), "examples": folder / f"{size}.txt"}
-            is_replay = title == "race, a replay"
-            path = folder / f"{size}.named.csv"
-            arguments = [name, "errors", path, *flags(options), *["--replay"] * is_replay]
-            in_python = partial(
-                getattr(pacsim, name), "errors", data=path, **options, **{"replay": True} if is_replay else {}
-            )
-            row |= both_ways(size, in_python, arguments, folder)
-        yield row
+        table.to_csv(path, index_label="id")
+        np.savetxt(ids, table.index, "%d")
+        calls = {
+            "choose": ("choose", {}),
+            "compare": ("compare", {"baseline": "m0"}),
+            "race, a round": ("race", {"models": ",".join(table.columns), "examples": ids}),
+            "race, a replay": ("race", {"replay": True}),
+        }
+        for title, (name, options) in calls.items():
+            in_python = partial(getattr(pacsim, name), "errors", data=path, **options)
+            rows[title] |= both_ways(size, in_python, [name, "errors", path, *flags(options)], folder)
+    return [{"entry point": title} | row for title, row in rows.items()]
 
 
 def python_only(folder):

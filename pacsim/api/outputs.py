@@ -33,10 +33,8 @@ def write_table(
 ) -> None:
     """Unless it is strict, a name that the table lacks is passed over."""
     if is_figure(path):
-        save(
-            draw(frame, PlotOptions(style=looks.style, rename=looks.rename, mathtext=looks.mathtext), None, is_strict),
-            path,
-        )
+        options = PlotOptions(style=looks.style, rename=looks.rename, mathtext=looks.mathtext)
+        save(draw(frame, options, None, is_strict), path)
     else:
         write_results(frame, path, started, command, looks, is_strict)
 

@@ -42,8 +42,9 @@ def deliver_table(
         raise InputError("--rename and --mathtext are for a LaTeX table or a figure, as in -o table.tex.")
     if looks.style != TableOutputOptions().style and not any(map(is_figure, paths)):
         raise InputError("--style is for a figure, as in -o figure.pdf.")
+    inputs = inputs_of(options) if paths else []
     for path in paths:
-        check_table_path(path, inputs_of(options))
+        check_table_path(path, inputs)
         if options["witness"] and Path(options["witness"]).resolve() == path.resolve():
             raise InputError(f"-o and --witness both name {path}. Give each its own file.")
     checkpoint = progress_path(paths[0]) if paths else None
@@ -71,15 +72,8 @@ def deliver_report(
     quiet: bool,
 ) -> None:
     paths = sorted(outputs or [], key=is_figure)
-    for path in paths:
-        reading = DataOptions.parse(options)
-        check_report_path(path, input_files(reading))
-        if path.suffix.lower() == ".csv" and any(
-            path.resolve().is_relative_to(given.resolve()) for given in reading.data
-        ):
-            raise InputError(
-                f"the output {path} lies among the results, and would be read next time. Put it elsewhere."
-            )
+    if paths:
+        _check_report_paths(paths, DataOptions.parse(options))
     with progress_meter(quiet) as progress:
         report = compute(problem, progress=progress, **options)
         for path in paths:
@@ -87,6 +81,17 @@ def deliver_report(
     _say_written(paths)
     say(json.dumps(report.to_dict(), indent=2) if as_json else str(report))
     sys.exit(report.exit_status)
+
+
+def _check_report_paths(paths: list[Path], reading: DataOptions) -> None:
+    inputs = input_files(reading)
+    for path in paths:
+        check_report_path(path, inputs)
+        is_among_results = any(path.resolve().is_relative_to(given.resolve()) for given in reading.data)
+        if is_among_results and path.suffix.lower() == ".csv":
+            raise InputError(
+                f"the output {path} lies among the results, and would be read next time. Put it elsewhere."
+            )
 
 
 def deliver_figure(

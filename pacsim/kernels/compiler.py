@@ -70,6 +70,7 @@ class _Cache(NullCache):
 class _LinkedLibrary(JITCodeLibrary):
     """For a helper, which is optimised as part of each kernel. Numba would also optimise it alone, to machine code."""
 
+    # Numba stores a function's environment in its machine code, of which a helper has none.
     codegen = property(lambda self: SimpleNamespace(set_env=lambda *_: None))
 
     def _optimize_functions(self, module: Any) -> None:

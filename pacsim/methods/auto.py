@@ -55,6 +55,7 @@ class Auto(SampledMethod):
         route = planner.cheapest(routes, task, cells, effort)
         direct_route = planner.cheapest(planner.applicable(self.routes, task.series), task, cells, effort)
         is_table_for_tail = route.needs_table and not direct_route.needs_table
+        budget = _MOST_TAIL_SAMPLING if is_table_for_tail else _MOST_SAMPLING
 
         is_chosen = np.ones(cells.n_cells, bool)
         if is_table_for_tail:
@@ -62,14 +63,14 @@ class Auto(SampledMethod):
         if is_chosen.any():
             is_chosen[is_chosen] = route.beats_counting(task, cells.where(is_chosen), effort)
         if is_chosen.any() and not is_table_for_tail:
-            has_fewer_trials = _affordable(route, task, cells.where(is_chosen), effort, False).trials < effort.trials
+            has_fewer_trials = _affordable(route, task, cells.where(is_chosen), effort, budget).trials < effort.trials
             if has_fewer_trials:  # then counting does better on all but rare events
                 is_chosen[is_chosen] = _is_rare(direct_route, task, cells.where(is_chosen), effort)
 
         measured = []
         if is_chosen.any():
             tail = cells.where(is_chosen)
-            measured = planner.sample(routes, task, tail, _affordable(route, task, tail, effort, is_table_for_tail))
+            measured = planner.sample(routes, task, tail, _affordable(route, task, tail, effort, budget))
         return measured + self.direct.measure(task, cells.where(~is_chosen), effort)
 
 
@@ -80,10 +81,9 @@ def _is_rare(direct_route: SampledRoute, task: Task, cells: Cells, effort: Effor
     return np.isin(cells.numbers, np.concatenate(rare))
 
 
-def _affordable(route: ImportanceRoute, task: Task, cells: Cells, effort: Effort, is_table_for_tail: bool) -> Effort:
+def _affordable(route: ImportanceRoute, task: Task, cells: Cells, effort: Effort, budget: float) -> Effort:
     """A few thousand trials already place a rare event within some percent, where direct sampling sees nothing."""
     if not effort.is_default:
         return effort
-    budget = _MOST_TAIL_SAMPLING if is_table_for_tail else _MOST_SAMPLING
     most = budget / max(route.trial_nanoseconds(task, cells), 1)
     return replace(effort, trials=min(effort.trials, max(round_trials(most), _LEAST_TAIL_TRIALS)))

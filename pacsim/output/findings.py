@@ -86,7 +86,7 @@ def size_finding(rows: pd.DataFrame) -> str:
         m = rows["m"][rows["quantity"] == bound].iloc[0]
         return f"The bound {bound} asks for {counted(int(m), 'example')}, to bring the chance down to {delta:g}."
     row = min(truths, key=lambda one: (one.learner != PLAIN_ERM, one.method != "exact"))
-    sentence = f"It takes {_need(row)} to bring {phrase(row)} down to {delta:g}"
+    sentence = f"It takes {_examples_needed(row)} to bring {phrase(row)} down to {delta:g}"
     if is_worst_case(row) and row.m == 0:
         return f"The search found no case in which {phrase(row)} is above {delta:g}."
     if is_worst_case(row):
@@ -101,7 +101,7 @@ def size_finding(rows: pd.DataFrame) -> str:
     return f"{sentence}. In the hardest case found, {row.witness}." if is_worst_case(row) else f"{sentence}."
 
 
-def _need(row: Any) -> str:
+def _examples_needed(row: Any) -> str:
     """Where the trials were too few to place it, m is only the upper limit."""
     if row.m_high - row.m_low > max(_WIDE * row.m_high, 1):
         return f"between {row.m_low:,.0f} and {row.m_high:,.0f} examples (more --trials would narrow that)"

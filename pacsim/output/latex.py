@@ -18,6 +18,7 @@ from pacsim.output.schema import (
     by_setting,
     by_truth,
     checked,
+    has_violation,
     is_of_certificates,
     is_sample_size,
     is_worst_case,
@@ -108,7 +109,7 @@ def _run(frame: pd.DataFrame, wording: Wording) -> tuple[str, list[str]]:
     if frame["trials"].notna().any():
         level = latex(" or ".join(map(percent, frame["confidence"].unique())))
         out.append(_row([_across(width, rf"\footnotesize Small numbers are {level} confidence limits.")]))
-    if (frame["verdict"] == VIOLATED).any():
+    if has_violation(frame):
         out.append(_row([_across(width, r"\footnotesize $^\dagger$This bound is violated.")]))
     return "r" * width, out
 
@@ -134,7 +135,7 @@ def _certificates(frame: pd.DataFrame, wording: Wording) -> tuple[str, list[str]
                     out.append(_row([name, *numbers, _cell(entry.violation)]) + "[2pt]")
     level = latex(" or ".join(map(percent, frame["confidence"].unique())))
     key = f"Small numbers are {level} confidence limits."
-    if (frame["verdict"] == VIOLATED).any():
+    if has_violation(frame):
         key += r" $^\dagger$Violated more often than $\delta$."
     return r"@{\ }l@{\ }r@{\ \ }r@{\ \ }r@{}", [*out, r"\bottomrule", note(key)]
 

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from pacsim.output.findings import main_bound, run_finding
-from pacsim.output.schema import VIOLATED, by_setting, by_truth, checked, is_worst_case
+from pacsim.output.schema import VIOLATED, by_setting, by_truth, checked, has_violation, is_worst_case
 from pacsim.output.text import (
     Column,
     aligned,
@@ -54,7 +54,7 @@ def run_text(frame: pd.DataFrame) -> str:
             blocks.insert(-1, paragraph(_LOWER_BOUNDS))
     if ((frame["method"] == "formula") & (frame["log10_value"] >= 0)).any():
         blocks.insert(-1, "* marks a vacuous bound: it is at least 1.")
-    if (frame["verdict"] == VIOLATED).any():
+    if has_violation(frame):
         blocks.insert(-1, "! marks a violated bound: the truth is shown to be on its wrong side.")
     return "\n\n".join(blocks)
 

@@ -55,11 +55,13 @@ class EventUnionRoute(ImportanceRoute):
     def work(self, task: Task, cells: Cells, effort: Effort) -> Work:
         unions = task.payload(_unions_of)
         ceilings = _log_ceilings(unions, cells)
-        known = Measurement.zeros(cells.where(ceilings == -np.inf))
-        known += self.direct.measure(task, cells.where(ceilings > LOG_HOPELESS_CEILING), effort)
+        is_zero = ceilings == -np.inf
+        is_hopeless = ceilings > LOG_HOPELESS_CEILING
+        known = Measurement.zeros(cells.where(is_zero))
+        known += self.direct.measure(task, cells.where(is_hopeless), effort)
         jobs = []
         for e in np.unique(cells.e).tolist():
-            places = np.flatnonzero((cells.e == e) & (-np.inf < ceilings) & (ceilings <= LOG_HOPELESS_CEILING))
+            places = np.flatnonzero((cells.e == e) & ~is_zero & ~is_hopeless)
             places = places[np.argsort(cells.m[places])]
             for part in slices(len(places), 1, _MOST_SHARED_SIZES):
                 sizes = cells.m[places[part]]
